@@ -1,0 +1,40 @@
+"""See how GPU kernels work: layouts, lowering stages and timings, in JupyterLab.
+
+Each public name is imported on first use, so `import workbench` loads neither Triton, JAX nor Jupyter.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from workbench.errors import CompileError, RunError, WorkbenchError
+
+if TYPE_CHECKING:
+    from workbench.layouts import Layout as Layout
+    from workbench.layouts import bank_conflicts as bank_conflicts
+    from workbench.layouts import conversion as conversion
+    from workbench.layouts import layout as layout
+    from workbench.layouts import reduction as reduction
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Layout": "layouts",
+    "bank_conflicts": "layouts",
+    "conversion": "layouts",
+    "layout": "layouts",
+    "reduction": "layouts",
+    "playground": "views.layout_playground",
+}
+
+__all__ = ["CompileError", "RunError", "WorkbenchError"]
+__all__ += list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'workbench' has no attribute {name!r}")
+    return getattr(import_module(f"workbench.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

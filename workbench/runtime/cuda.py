@@ -1,0 +1,95 @@
+"""The attached NVIDIA GPU, through the driver's own library: what it is, its memory, and waiting for it.
+
+The driver is all that a machine with a GPU is sure to have, and torch, CuPy, JAX and Triton share its primary
+context, so an address from any of them is good here.
+"""
+
+import ctypes
+from collections.abc import Iterator
+from contextlib import contextmanager
+from ctypes import byref, c_char_p, c_int, c_size_t, c_uint64, c_void_p
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from workbench.errors import RunError
+
+L2_BYTES, CAPABILITY_MAJOR, CAPABILITY_MINOR = 38, 75, 76  # from CUdevice_attribute in cuda.h
+
+
+@dataclass(frozen=True)
+class Gpu:
+    name: str
+    capability: int
+    l2_bytes: int
+
+    @property
+    def target(self) -> str:
+        return f"sm_{self.capability}"
+
+
+@cache
+def attached_gpu() -> Gpu | None:
+    """The first GPU that CUDA_VISIBLE_DEVICES lets through. Asking makes no context and takes no GPU memory."""
+    try:
+        _call("cuInit", 0)
+    except (OSError, RunError):
+        return None
+
+    name = ctypes.create_string_buffer(256)
+    _call("cuDeviceGetName", name, len(name), 0)
+    capability = 10 * _attribute(CAPABILITY_MAJOR) + _attribute(CAPABILITY_MINOR)
+    return Gpu(name.value.decode(), capability, _attribute(L2_BYTES))
+
+
+def synchronize() -> None:
+    """Wait for all work on the GPU, whichever library queued it, and raise any fault that it met."""
+    _enter_context()
+    _call("cuCtxSynchronize")
+
+
+@contextmanager
+def allocation(size: int) -> Iterator[int]:
+    """The address of `size` bytes of GPU memory, aligned to 256."""
+    _enter_context()
+    address = c_uint64()
+    _call("cuMemAlloc_v2", byref(address), c_size_t(max(size, 1)))
+    try:
+        yield address.value
+    finally:
+        _driver().cuMemFree_v2(address)  # unchecked: after a fault it fails too, and would hide the fault
+
+
+def copy(destination: int, source: int, size: int) -> None:
+    """Copy between any two addresses, host or GPU, after all queued work, and wait for the copy."""
+    synchronize()
+    _call("cuMemcpy", c_uint64(destination), c_uint64(source), c_size_t(size))
+    synchronize()
+
+
+@cache
+def _driver() -> ctypes.CDLL:
+    return ctypes.CDLL("libcuda.so.1")
+
+
+def _call(function: str, *arguments: Any) -> None:
+    status = getattr(_driver(), function)(*arguments)
+    if status != 0:
+        message = c_char_p()
+        _driver().cuGetErrorString(status, byref(message))
+        raise RunError(f"The GPU reported: {(message.value or b'an unknown error').decode()} (CUDA error {status}).")
+
+
+def _attribute(number: int) -> int:
+    value = c_int()
+    _call("cuDeviceGetAttribute", byref(value), number, 0)
+    return value.value
+
+
+def _enter_context() -> None:
+    """A context is current for each thread on its own, so this is checked at every use."""
+    context = c_void_p()
+    _call("cuCtxGetCurrent", byref(context))
+    if not context:
+        _call("cuDevicePrimaryCtxRetain", byref(context), 0)
+        _call("cuCtxSetCurrent", context)

@@ -1,0 +1,1 @@
+"""Views: each is a thin Python class beside the JavaScript and CSS that draw it."""

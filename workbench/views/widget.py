@@ -1,0 +1,60 @@
+"""The live form of a view. Only this module imports Jupyter packages."""
+
+import threading
+from typing import TYPE_CHECKING
+
+import traitlets
+from anywidget import AnyWidget
+from IPython.core.getipython import get_ipython
+from IPython.display import publish_display_data
+
+from workbench.views.page import bundled_script, bundled_styles
+
+if TYPE_CHECKING:
+    from workbench.views.base import State, View
+
+
+class ViewWidget(AnyWidget):
+    """Carries a view's state to the browser, with a trait for each key."""
+
+    def __init__(self, view: "View") -> None:
+        self._view = view
+        self._publishing = threading.RLock()
+        super().__init__()
+
+    def publish(self, changes: "State") -> None:
+        with self._publishing, self.hold_sync():
+            for key, value in changes.items():
+                setattr(self, key, value)
+
+    def set_state(self, sync_data: "State") -> None:
+        """Called by ipywidgets with the keys that the browser set."""
+        with self._publishing:
+            super().set_state(sync_data)
+        for key, value in sync_data.items():
+            self._view.receive(key, value)
+
+
+def widget_for(view: "View") -> ViewWidget:
+    """A widget whose class has the view's traits from the start, so that one message carries them all."""
+    traits = {key: traitlets.Any(value).tag(sync=True) for key, value in view.state().items()}
+    members = {"_esm": bundled_script(view.script), "_css": bundled_styles(), **traits}
+    widget: ViewWidget = type(f"{type(view).__name__}Widget", (ViewWidget,), members)(view)
+    return widget
+
+
+def show(view: "View") -> None:
+    """Show the widget and then the picture, as two outputs.
+
+    JupyterLab ignores the fallbacks of a widget whose kernel is gone, so a saved notebook needs the picture in an
+    output of its own. base.css hides it while the widget above it is alive.
+    """
+    if not hasattr(get_ipython(), "kernel"):
+        print(repr(view))
+        return
+
+    if view._widget is None:
+        view._widget = widget_for(view)
+    reference = {"version_major": 2, "version_minor": 0, "model_id": view._widget.model_id}
+    publish_display_data({"application/vnd.jupyter.widget-view+json": reference})
+    publish_display_data(*view._repr_mimebundle_())
