@@ -1,0 +1,191 @@
+"""Finding the one layout in whatever was pasted: an attribute, a line of IR with its aliases, source, a repr."""
+
+import operator
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from workbench.errors import WorkbenchError
+from workbench.layouts.encoding import Encoding
+from workbench.layouts.limits import MAX_CHARACTERS, MAX_POSITIONS, MAX_RANK, MAX_VALUES, check_limit
+from workbench.layouts.linear import Ints
+from workbench.layouts.syntax import Reader, end_of_term
+from workbench.layouts.wording import excerpt, listing
+
+_NOISE = re.compile(
+    r"""
+      ```\w*$ | `                       # Markdown fences
+    | ^[ \t]*(?:>>>|\.\.\.|>)[ ]        # prompts and quotes
+    | ^[ \t]*//.* | (?<=>)[ ]+//.*      # MLIR comments
+    | \#[ ].*                           # Python comments
+    | ^[ \t]*(?:from|import)[ ].*
+    | [\u200b\ufeff]                    # spaces of no width
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_LANDMARK = re.compile(
+    r"""
+      (?P<defined>\#\w+|^[ \t]*[A-Za-z_]\w*) (?:[ \t]*:[ \t]*[\w.]+)? [ \t]*=\s*
+    | (?P<type>\btensor|\bmemdesc)<
+    | (?P<attribute>\#\w+\.\w+<)
+    | (?P<call>(?<![\w.])[\w.]*Layout[\w.]*\()
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_DIMENSIONS = re.compile(r"\s*((?:\d{1,20}\s*x\s*)*)")
+_ALLOCATION = re.compile(r",\s*(\d{1,20}(?:x\d{1,20})*)\s*>$")
+_LAYOUT_TERM = re.compile(r"#|[\w.]*(?:layout|Layout|LAYOUT)")
+_NOT_A_LAYOUT = re.compile(r"#\w+\.(?:shared_memory|tensor_memory)\b")
+
+
+class Spec(NamedTuple):
+    encoding: Encoding
+    shape: Ints | None
+
+
+def read_spec(spec: Any) -> Spec:
+    """The encoding in some text or in a compiler's object, and the shape that came with it."""
+    text = _clean(spec if isinstance(spec, str) else _text_of(spec))
+    if re.match(r"\{?\s*(?:sizePerThread|versionMajor|opIdx|vec|register|swizzlingByteWidth)\s*=", text):
+        return _read_term(Reader({}), "fields(" + text.removeprefix("{").removesuffix("}") + ")")
+
+    definitions, types, terms = _scan(text)
+    reader = Reader(definitions)
+    if types:
+        return _only({_read_type(reader, term): term for term in types})
+    if terms:
+        return _only({_read_term(reader, term): term for term in terms})
+    if definitions:
+        return _read_definitions(reader, text)
+    return _read_term(reader, text)
+
+
+def read_shape(shape: Any) -> Ints:
+    """A shape from a sequence of sizes, one size, or text such as "64x16"."""
+    try:
+        if isinstance(shape, str):
+            shape = [int(size) for size in re.split(r"\s*[x×,]\s*|\s+", shape.strip("()[], "), maxsplit=MAX_RANK)]
+        sizes = shape if np.iterable(shape) else [shape]
+        check_limit(len(sizes), MAX_RANK, "dimensions")
+        found = tuple(map(operator.index, sizes))
+    except (TypeError, ValueError):
+        raise WorkbenchError('shape must be whole numbers, such as (64, 16) or "64x16".') from None
+
+    check_limit(max(map(abs, found), default=0), MAX_POSITIONS, "elements in a shape")
+    return found
+
+
+def read_setting(name: str, value: Any) -> Any:
+    """A new value for a field, given as itself or as text."""
+    text = value if isinstance(value, str) else repr(value.tolist() if isinstance(value, np.ndarray) else value)
+    try:
+        return Reader({}).read(_clean(text))
+    except WorkbenchError as error:
+        raise WorkbenchError(f"{name}: {error}") from None
+
+
+def _text_of(spec: Any) -> str:
+    """Gluon's and Mosaic's layouts are dataclasses, whose reprs read like the source that makes them."""
+    if type(spec).__name__ == "constexpr":
+        spec = spec.value
+    if "Layout" not in type(spec).__name__:
+        raise WorkbenchError(f"A layout is text, a Gluon or Mosaic layout, or a name; not {type(spec).__name__}.")
+
+    if hasattr(spec, "to_mgpu"):
+        try:
+            spec = spec.to_mgpu()
+        except (TypeError, ValueError, AssertionError) as error:
+            raise WorkbenchError(f"Pallas cannot make a layout of {spec} as it stands: {error}") from None
+    return repr(spec)
+
+
+def _clean(text: str) -> str:
+    check_limit(len(text), MAX_CHARACTERS, "characters of text")
+    plain = unicodedata.normalize("NFKC", text).replace("\r", "\n")
+    return _NOISE.sub("", plain).strip()
+
+
+def _landmarks(text: str) -> Iterator[tuple[re.Match[str], str]]:
+    """Each definition, type and layout that is not inside another, with its text."""
+    position = 0
+    while landmark := _LANDMARK.search(text, position):
+        start = landmark.end() if landmark["defined"] else landmark.start()
+        position = end_of_term(text, start)
+        if landmark["defined"] and not landmark["defined"].startswith("#"):
+            position = _end_of_line(text, position)  # Python may go on, as in `warps = 2 * 4`
+        yield landmark, text[start:position].strip()
+
+
+def _end_of_line(text: str, position: int) -> int:
+    end = text.find("\n", position)
+    return len(text) if end < 0 else end
+
+
+def _scan(text: str) -> tuple[dict[str, str], list[str], list[str]]:
+    """The definitions by name, the tensor and memdesc types, and the layouts that stand alone."""
+    definitions: dict[str, str] = {}
+    types, terms = [], []
+    for number, (landmark, term) in enumerate(_landmarks(text)):
+        check_limit(number, MAX_VALUES, "definitions and types in the text")
+        if landmark["type"]:
+            types.append(term)
+        elif not landmark["defined"]:
+            terms.append(term)
+        elif definitions.setdefault(landmark["defined"].strip(), term) != term:
+            raise WorkbenchError(f"{landmark['defined'].strip()} is defined twice. Paste only the one that applies.")
+
+    with_layouts = [term for term in types if "#" in term]
+    if types and not (with_layouts or terms or definitions):
+        raise WorkbenchError(f"{excerpt(types[0])} has no layout. Tensors get theirs in TTGIR, the stage after TTIR.")
+    return definitions, list(dict.fromkeys(with_layouts)), terms
+
+
+def _read_term(reader: Reader, term: str) -> Spec:
+    encoding = reader.read(term) if term else None
+    if not isinstance(encoding, Encoding):
+        raise WorkbenchError(
+            f"There is no layout in {excerpt(term)}. Give one such as #ttg.blocked<{{...}}>, BlockedLayout(...), "
+            "WGMMA_LAYOUT or f32[8,128]{1,0}."
+        )
+    return Spec(encoding, None)
+
+
+def _read_type(reader: Reader, term: str) -> Spec:
+    """Read `tensor<64x16xf32, #layout>` or `memdesc<64x16xf16, #layout, #smem, mutable, 2x64x16>`."""
+    dimensions = _DIMENSIONS.match(term, term.index("<") + 1)
+    if not dimensions or not dimensions[1] or "?" in term:
+        raise WorkbenchError(f"The type {excerpt(term)} must begin with a shape of whole numbers, such as 64x16.")
+    shape = read_shape(dimensions[1].rstrip("x \n"))
+
+    # A view into a larger allocation is laid out as that allocation is, and its type does not say where it starts.
+    if allocation := _ALLOCATION.search(term):
+        shape = read_shape(allocation[1])[-len(shape) :]
+
+    start = term.index("#")
+    return Spec(_read_term(reader, term[start : end_of_term(term, start)]).encoding, shape)
+
+
+def _read_definitions(reader: Reader, text: str) -> Spec:
+    """With only definitions, the layout meant is the one named last on its own, or the one no other uses."""
+    last_line = text.rpartition("\n")[2].strip()
+    if re.fullmatch(r"#?\w+", last_line):
+        return _read_term(reader, last_line)
+
+    terms = {name: term for name, term in reader.definitions.items() if _LAYOUT_TERM.match(term)}
+    specs = {name: _read_term(reader, name) for name, term in terms.items() if not _NOT_A_LAYOUT.match(term)}
+    mentioned = set(re.findall(r"#?\w+(?![\w.]|\s*=)", " ".join(terms.values())))
+    unused = {spec: name for name, spec in specs.items() if name not in mentioned}
+    return _only(unused) if unused else _read_term(reader, text)
+
+
+def _only(candidates: dict[Spec, str]) -> Spec:
+    if len(candidates) > 1:
+        names = listing(map(excerpt, list(candidates.values())[:3]))
+        raise WorkbenchError(
+            f"The text holds {len(candidates)} different layouts, among them {names}. "
+            "Keep the aliases and only the type that you want, or open a whole dump with load()."
+        )
+    return next(iter(candidates))
