@@ -35,7 +35,7 @@ class Attribute(Encoding):
         """The fields that the text shows, by their MLIR names. Like Triton, it leaves out those at their default."""
         return {
             field.metadata["name"]: getattr(self, field.name)
-            for field in dataclasses.fields(self)
+            for field in self.declared()
             if field.metadata and getattr(self, field.name) != field.default
         }
 
@@ -49,7 +49,7 @@ class Attribute(Encoding):
             return f"{{{self.entries(**value)}}}"
         if isinstance(value, tuple):
             return f"[{', '.join(map(self.spell, value))}]"
-        return str(value).lower()
+        return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def require_triton_shape(shape: Ints) -> None:
@@ -79,12 +79,15 @@ def require_bases(rank: int, **groups: Matrix) -> None:
         )
 
 
-def require_cluster(cluster: Matrix, rank: int) -> None:
-    require_bases(rank, CGALayout=cluster)
-    steps = [sum(basis) for basis in cluster if any(basis)]
-    one_bit_each = all(sum(map(int.bit_count, basis)) <= 1 for basis in cluster)
-    distinct = 1 << len(steps) == prod(extent_of(cluster, rank))
-    require(one_bit_each and distinct, "CGALayout", cluster, "hold distinct steps, each along one dimension")
+def require_steps(rank: int, **groups: Matrix) -> None:
+    """Check bases that only deal out the bits of the coordinates: each is zero, or one bit that no other has."""
+    require_bases(rank, **groups)
+    taken = set()
+    for name, bases in groups.items():
+        for basis in filter(any, bases):
+            fresh = sum(map(int.bit_count, basis)) == 1 and basis not in taken
+            require(fresh, name, bases, "hold zeros or unrepeated steps of a power of two along one dimension")
+            taken.add(basis)
 
 
 def across_cluster(share: Ints | list[int], cluster: Matrix) -> Ints:

@@ -1,5 +1,6 @@
 """Triton's general layouts for tensors in registers: blocked, slice and linear."""
 
+import operator
 from abc import abstractmethod
 from dataclasses import dataclass, field
 from math import prod
@@ -13,7 +14,7 @@ from workbench.layouts.attribute import (
     across_cluster,
     describe_cluster,
     require_bases,
-    require_cluster,
+    require_steps,
     require_triton_shape,
 )
 from workbench.layouts.encoding import (
@@ -21,11 +22,12 @@ from workbench.layouts.encoding import (
     about,
     require,
     require_order,
+    require_own_shape,
     require_powers_of_two,
     require_rank,
     require_shape_rank,
 )
-from workbench.layouts.linear import Bases, Ints, Matrix, Table, Tile, extent_of, table_from_bases
+from workbench.layouts.linear import Bases, Ints, Matrix, Table, Tile, extent_of, order_of, table_from_bases
 from workbench.layouts.wording import by, count
 
 
@@ -92,7 +94,7 @@ class Blocked(Distributed):
 
         require_rank("order", self.order, self.rank)
         require_order("order", self.order)
-        require_cluster(self.cga_layout, self.rank)
+        require_steps(self.rank, CGALayout=self.cga_layout)
 
     @property
     def rank(self) -> int:
@@ -174,13 +176,14 @@ class Linear(Distributed):
     lane_bases: Matrix = field(metadata=about("lane", "The step that each bit of a lane's number makes"))
     warp_bases: Matrix = field(metadata=about("warp", "The step that each bit of a warp's number makes"))
     block_bases: Matrix = field(metadata=about("block", "The step that each bit of a block's number makes"))
-    shape: Ints = ()
 
     def check(self) -> None:
         require(len(self.lane_bases) in (5, 6), "lane", self.lane_bases, "hold 5 bases for 32 lanes, or 6 for 64")
         require(self.rank > 0, "lane", self.lane_bases, "hold bases with at least one coordinate")
-        require_bases(self.rank, **self.printed())
-        require(self.shape in ((), self.tile), "shape", self.shape, f"be {by(self.tile)}, which the bases cover")
+        self.check_bases()
+
+    def check_bases(self) -> None:
+        require_steps(self.rank, **self.printed())
 
     @property
     def rank(self) -> int:
@@ -193,12 +196,10 @@ class Linear(Distributed):
     def bases(self, shape: Ints) -> Bases:
         tile = Tile(self.rank, self.axes)
         tile.arrange(**self.printed())
-        return without_spare_registers(tile.fit("register", shape, self._order(), ()))
 
-    def _order(self) -> list[int]:
-        """The dimensions in the order that the registers first step along them, then the rest from the last."""
-        stepped = [dim for basis in self.reg_bases for dim, step in enumerate(basis) if step]
-        return list(dict.fromkeys([*stepped, *reversed(range(self.rank))]))
+        # Registers that only reach beyond the tensor are dropped, where lanes and warps would hold copies.
+        tile.bases["register"] = [basis for basis in tile.bases["register"] if all(map(operator.lt, basis, shape))]
+        return tile.fit("register", shape, order_of(self.reg_bases, self.rank), ())
 
     def describe(self, shape: Ints) -> list[str]:
         bases = self.bases(shape)
@@ -210,6 +211,23 @@ class Linear(Distributed):
             f"Lane 1 starts at {lanes[0]} and lane 2 at {lanes[1]}, so lane 3 starts at {both}.",
             f"There are {count(sum(map(len, bases.values())), 'bit')} in all.",
         ]
+
+
+@dataclass(frozen=True)
+class GenericLinear(Linear):
+    """A linear layout whose warps may step along several dimensions at once."""
+
+    kind = "generic_linear"
+
+    def check_bases(self) -> None:
+        require_bases(self.rank, **self.printed())
+        for name, bases in self.printed().items():
+            straight = all(sum(map(bool, basis)) <= 1 for basis in bases)
+            require(straight or name == "warp", name, bases, "hold bases that each move along one dimension")
+
+    def bases(self, shape: Ints) -> Bases:
+        require_own_shape(shape, self.tile)
+        return super().bases(shape)
 
 
 def without_spare_registers(bases: Bases) -> Bases:

@@ -50,6 +50,8 @@ class Encoding(ABC):
     """A frozen dataclass that validates itself. Attributes have the names that Gluon or Mosaic give them."""
 
     kind: ClassVar[str]
+    has_own_shape: ClassVar[bool] = False
+    """Whether the text fixes the shape, which is then `tile`."""
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -95,16 +97,21 @@ class Encoding(ABC):
         return ()
 
     def reshaped(self, shape: Ints) -> "Encoding":
-        """The encoding to use for `shape`. Only those that spell the shape out in their text change."""
+        """The same rule for another shape. Only those that spell the shape out in their text change."""
         return self
 
     def spell(self, value: Any) -> str:
         """A field's value as this encoding's text writes it."""
         return repr(value)
 
+    @classmethod
+    def declared(cls) -> list[dataclasses.Field[Any]]:
+        """The dataclass's fields, with those that a base class adds by keyword last."""
+        return sorted(dataclasses.fields(cls), key=lambda field: field.kw_only is True)
+
     def fields(self) -> list[Field]:
         found = []
-        for field in dataclasses.fields(self):
+        for field in self.declared():
             value = getattr(self, field.name)
             if isinstance(value, Encoding):
                 found += [inner._replace(name=f"{field.name}.{inner.name}") for inner in value.fields()]
@@ -182,6 +189,10 @@ def require_rank(name: str, value: Sequence[Any], rank: int) -> None:
 def require_order(name: str, order: Ints) -> None:
     dims = list(range(max(1, len(order))))
     require(sorted(order) == dims, name, order, f"name each of the dimensions {dims} once")
+
+
+def require_own_shape(shape: Ints, own: Ints) -> None:
+    require(shape == own, "shape", shape, f"be {by(own)}, the shape that this layout is written for")
 
 
 def require_shape_rank(shape: Ints, rank: int) -> None:

@@ -40,6 +40,12 @@ def extent_of(bases: Iterable[Sequence[int]], rank: int) -> Ints:
     return tuple(1 << max(column).bit_length() for column in zip(*rows, strict=True))
 
 
+def order_of(bases: Iterable[Sequence[int]], rank: int) -> Ints:
+    """The dimensions in the order that the bases first step along them, then the rest from the last."""
+    stepped = [dim for basis in bases for dim, step in enumerate(basis) if step]
+    return tuple(dict.fromkeys([*stepped, *reversed(range(rank))]))
+
+
 def count_independent(vectors: Iterable[int]) -> int:
     """The rank of some bit vectors, by Gaussian elimination."""
     pivots: list[int] = []

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import prod
+from math import lcm, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from workbench.layouts.distributed import Slice
 from workbench.layouts.encoding import THREAD_AXES, Encoding, Field, Level, require
 from workbench.layouts.limits import MAX_POSITIONS, MAX_RANK, check_limit
 from workbench.layouts.linear import Bases, Ints, Table, flat_index
-from workbench.layouts.pasted import read_setting, read_shape, read_spec
+from workbench.layouts.pasted import Spec, read_setting, read_shape, read_spec
 from workbench.layouts.wording import by
 
 
@@ -42,7 +42,7 @@ class Layout(Displayable):
 
     def __post_init__(self) -> None:
         check_limit(len(self.shape), MAX_RANK, "dimensions")
-        require(all(size > 0 for size in self.shape), "shape", self.shape, "hold only sizes of 1 or more")
+        require(min(self.shape, default=0) > 0, "shape", self.shape, "hold at least one size, and none below 1")
         check_limit(prod(self.shape), MAX_POSITIONS, "elements in a shape")
         check_limit(prod(self.sizes), MAX_POSITIONS, "positions in a layout, counting copies and padding")
 
@@ -81,6 +81,14 @@ class Layout(Displayable):
         table.flags.writeable = False
         return table
 
+    @cached_property
+    def first_positions(self) -> Table:
+        """The inverse of `table`: for each element, in the tensor's shape, its lowest index in `table.flat`."""
+        positions = np.full(prod(self.shape) + 1, self.table.size, np.int32)  # the spare entry takes the padding
+        np.minimum.at(positions, self.table.ravel(), np.arange(self.table.size, dtype=np.int32))
+        positions.flags.writeable = False
+        return positions[:-1].reshape(self.shape)
+
     @property
     def bases(self) -> Bases | None:
         """For each axis, the coordinates that each of its bits contributes by XOR; None if not linear."""
@@ -114,7 +122,9 @@ class Layout(Displayable):
         """A new layout with the shape or some `fields` changed. A value may be given as text."""
         settings = {name: read_setting(name, value) for name, value in changes.items()}
         new_shape = self.shape if shape is None else read_shape(shape)
-        return Layout(self.encoding.reshaped(new_shape).replace(settings), new_shape)
+        if not settings and new_shape == self.shape:
+            return self
+        return Layout(self.encoding.replace(settings).reshaped(new_shape), new_shape)
 
     def owners(self, index: int | Sequence[int]) -> list[Ints]:
         """Every position that holds the element with these coordinates, as indices into `table`."""
@@ -166,8 +176,25 @@ def layout(spec: Any, shape: Sequence[int] | str | None = None) -> Layout:
         return spec if shape is None else spec.replace(shape)
 
     encoding, own_shape = read_spec(spec)
+    return Layout(encoding, (own_shape or encoding.tile) if shape is None else read_shape(shape))
+
+
+def layouts_of_one_tensor(first: Any, second: Any, shape: Sequence[int] | str | None) -> tuple[Layout, Layout]:
+    """Read two layouts. One that comes without a shape takes the other's; if both do, it covers both tiles."""
+    specs = [
+        Spec(spec.encoding, spec.shape) if isinstance(spec, Layout) else read_spec(spec) for spec in (first, second)
+    ]
     if shape is not None:
-        own_shape = read_shape(shape)
-    elif own_shape is None:
-        own_shape = encoding.tile
-    return Layout(encoding.reshaped(own_shape), own_shape)
+        return layout(first, shape), layout(second, shape)
+
+    shapes = [spec.shape for spec in specs if spec.shape]
+    if len(set(shapes)) > 1:
+        raise WorkbenchError(f"The layouts must have one shape, but they have {by(shapes[0])} and {by(shapes[1])}.")
+
+    shape = shapes[0] if shapes else tuple(map(lcm, *(spec.encoding.tile for spec in specs)))
+    return layout(first, shape), layout(second, shape)
+
+
+def require_registers(given: Layout, purpose: str) -> None:
+    if not given.in_registers:
+        raise WorkbenchError(f"{purpose} needs a layout of registers, but {given.kind} lays out memory.")

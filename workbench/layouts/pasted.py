@@ -4,11 +4,13 @@ import operator
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from workbench.errors import WorkbenchError
+from workbench.layouts import xla
 from workbench.layouts.encoding import Encoding
 from workbench.layouts.limits import MAX_CHARACTERS, MAX_POSITIONS, MAX_RANK, MAX_VALUES, check_limit
 from workbench.layouts.linear import Ints
@@ -35,7 +37,19 @@ _LANDMARK = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
-_DIMENSIONS = re.compile(r"\s*((?:\d{1,20}\s*x\s*)*)")
+_BARE_FIELDS = re.compile(r"<?\{(\s*[A-Za-z]\w*\s*=.*)\}>?", re.DOTALL)
+_TELLING_FIELDS = {
+    "opIdx": "dot_op",
+    "dim": "slice",
+    "sizePerThread": "blocked",
+    "isTransposed": "amd_mfma",
+    "isTranspose": "amd_wmma",
+    "versionMajor": "nvidia_mma",
+    "perPhase": "swizzled_shared",
+    "swizzlingByteWidth": "nvmma_shared",
+    "lane": "linear",
+}
+_DIMENSIONS = re.compile(r"\s*((?:\d{1,20}\s*x\s*){0,64})(?:b?f|i|tf)?(\d\d?)?")
 _ALLOCATION = re.compile(r",\s*(\d{1,20}(?:x\d{1,20})*)\s*>$")
 _LAYOUT_TERM = re.compile(r"#|[\w.]*(?:layout|Layout|LAYOUT)")
 _NOT_A_LAYOUT = re.compile(r"#\w+\.(?:shared_memory|tensor_memory)\b")
@@ -49,8 +63,12 @@ class Spec(NamedTuple):
 def read_spec(spec: Any) -> Spec:
     """The encoding in some text or in a compiler's object, and the shape that came with it."""
     text = _clean(spec if isinstance(spec, str) else _text_of(spec))
-    if re.match(r"\{?\s*(?:sizePerThread|versionMajor|opIdx|vec|register|swizzlingByteWidth)\s*=", text):
-        return _read_term(Reader({}), "fields(" + text.removeprefix("{").removesuffix("}") + ")")
+    if bare := _BARE_FIELDS.fullmatch(text):
+        return _read_term(Reader({}), f"{_kind_with_fields(bare[1])}({bare[1]})")
+    if re.match(r"\{\s*[\d:}]", text):
+        return Spec(xla.read_braces(text), None)
+    if arrays := list(islice(xla.ARRAY.finditer(text), MAX_VALUES)):
+        return _only({_read_array(array): array[0] for array in arrays})
 
     definitions, types, terms = _scan(text)
     reader = Reader(definitions)
@@ -150,7 +168,19 @@ def _read_term(reader: Reader, term: str) -> Spec:
             f"There is no layout in {excerpt(term)}. Give one such as #ttg.blocked<{{...}}>, BlockedLayout(...), "
             "WGMMA_LAYOUT or f32[8,128]{1,0}."
         )
-    return Spec(encoding, None)
+    return Spec(encoding, encoding.tile if encoding.has_own_shape else None)
+
+
+def _kind_with_fields(fields: str) -> str:
+    """The kind of attribute, when only its braces were pasted."""
+    names = set(re.findall(r"\w+", fields))
+    return next((kind for name, kind in _TELLING_FIELDS.items() if name in names), "blocked")
+
+
+def _read_array(array: re.Match[str]) -> Spec:
+    """Read XLA's `f32[8,128]{1,0}`. Without braces the array is row-major."""
+    shape = xla.read_numbers("shape", array[1])
+    return Spec(xla.read_braces(array[2]) if array[2] else xla.Xla(tuple(reversed(range(len(shape))))), shape)
 
 
 def _read_type(reader: Reader, term: str) -> Spec:
@@ -164,6 +194,7 @@ def _read_type(reader: Reader, term: str) -> Spec:
     if allocation := _ALLOCATION.search(term):
         shape = read_shape(allocation[1])[-len(shape) :]
 
+    reader.bits = int(dimensions[2] or 0) or None
     start = term.index("#")
     return Spec(_read_term(reader, term[start : end_of_term(term, start)]).encoding, shape)
 

@@ -19,7 +19,6 @@ from workbench.layouts.wording import excerpt
 _ALIAS = "mlir_alias_"
 _BRACKET = re.compile(r"[<(\[{]|[>)\]}]")
 _HEAD = re.compile(r"[#!]?[\w.\-]*\s*")
-_WORDS = {"true": True, "false": False}
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
@@ -28,6 +27,7 @@ _REWRITES = [
         (r"\] ?\{", "], "),  # ...and the fields after them
         (r"#(\w+)\b(?![.<])", _ALIAS + r"\1"),
         (r"#", ""),
+        (r"\}(?= ?, ?alignment)", ""),  # shared_linear has one field outside its braces
         (r"< ?\{|<", "("),
         (r"\} ?>|>|\}", ")"),
         (r"\{", "dict("),
@@ -56,6 +56,8 @@ class Reader:
 
     def __init__(self, definitions: dict[str, str]) -> None:
         self.definitions = definitions
+        self.bits: int | None = None
+        """The width of an element, where the type being read gives one. Some older spellings depend on it."""
         self._values = 0
 
     def read(self, term: str, depth: int = 0) -> Any:
@@ -64,8 +66,8 @@ class Reader:
         for pattern, replacement in _REWRITES:
             source = pattern.sub(replacement, source)
 
-        # Quotes and numbers that run into letters belong in no layout, and would make `ast` print warnings.
-        if stray := re.search(r"[^\w\s.,=()\[\]*/+\-]|\b\d+\.?[^\W\d]", source):
+        # Backslashes and numbers that run into letters belong in no layout, and would make `ast` print warnings.
+        if stray := re.search(r"[^\w\s.,=()\[\]*/+\-'\"]|\b\d+\.?[^\W\d]", source):
             raise WorkbenchError(f"Cannot read {excerpt(term)}: {stray[0]!r} does not belong in a layout.")
 
         try:
@@ -84,7 +86,7 @@ class Reader:
             case ast.Constant(value=int() as number):
                 check_limit(number, MAX_POSITIONS, "for a number in a layout")
                 return number
-            case ast.Constant(value=None | float() as other):
+            case ast.Constant(value=None | float() | str() as other):
                 return other
             case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int()) as operand):
                 return -self._value(operand, depth + 1)
@@ -102,7 +104,7 @@ class Reader:
         )
 
     def _call(self, name: str, call: ast.Call, depth: int) -> Any:
-        spellings.require_known(name)
+        spellings.find(name)
         arguments = [self._value(argument, depth) for argument in call.args]
 
         keywords = {}
@@ -110,12 +112,10 @@ class Reader:
             if keyword.arg is None or keyword.arg in keywords:
                 raise WorkbenchError(f"{name} must have each field written out once; {keyword.arg or '**'} is not.")
             keywords[keyword.arg] = self._value(keyword.value, depth)
-        return spellings.build(name, arguments, keywords)
+        return spellings.build(name, arguments, keywords, self.bits)
 
     def _named(self, name: str, depth: int) -> Any:
         name = name.replace(_ALIAS, "#")
-        if name in _WORDS:
-            return _WORDS[name]
         if name in self.definitions:
             return self.read(self.definitions[name], depth)
         if name in spellings.CONSTANTS:
