@@ -1,0 +1,54 @@
+"""The colours of the layout views. All are light enough to carry black labels, in either theme."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Palette = NDArray[np.uint8]
+"""RGB by [colour, channel]."""
+
+HUES = np.array(
+    [
+        [70, 170, 233],  # sky blue
+        [230, 150, 0],  # orange
+        [0, 158, 115],  # bluish green
+        [204, 110, 162],  # reddish purple
+        [235, 220, 40],  # yellow
+        [98, 104, 214],  # indigo
+        [213, 84, 20],  # vermilion
+        [135, 135, 135],  # grey
+    ]
+)
+"""After Okabe and Ito's set for colour-blind readers. Their blue is moved towards indigo, as its tints are sky blue."""
+
+RAMP = np.array([[250, 240, 140], [160, 220, 110], [80, 195, 160], [85, 155, 200], [145, 125, 205]])
+"""Yellow to violet with falling lightness, as in viridis, so that order shows without any sense of hue."""
+
+LONGEST_RAMP = 256
+
+NEUTRAL: Palette = np.array([[225, 225, 225]], dtype=np.uint8)
+
+PALEST, DEEPEST = 0.32, 0.92
+
+
+def tinted(hues: ArrayLike, strengths: ArrayLike) -> Palette:
+    """Each numbered hue mixed with white, from none of the hue at strength 0 to all of it at 1."""
+    full = HUES[np.asarray(hues) % len(HUES)]
+    mixed: NDArray[np.float64] = 255 + (full - 255) * np.asarray(strengths)[..., np.newaxis]
+    return np.rint(mixed).astype(np.uint8).reshape(-1, 3)
+
+
+def shaded_hues(hues: int, shades: int = 1) -> Palette:
+    """Colour `hue * shades + shade`, with the shades from pale to deep."""
+    strengths = np.linspace(PALEST, DEEPEST, shades) if shades > 1 else np.array([0.65])
+    return tinted(np.arange(hues)[:, np.newaxis], strengths)
+
+
+def ramp(count: int) -> Palette:
+    """Colours in a clear order."""
+    stops = np.linspace(0, count - 1, len(RAMP)) if count > 1 else np.arange(len(RAMP))
+    channels = [np.interp(np.arange(count), stops, channel) for channel in RAMP.T]
+    return np.rint(np.stack(channels, axis=1)).astype(np.uint8)
+
+
+def css_colour(colour: Palette) -> str:
+    return "#" + colour.tobytes().hex()
