@@ -9,11 +9,17 @@ from typing import TYPE_CHECKING, Any
 from workbench.errors import CompileError, RunError, WorkbenchError
 
 if TYPE_CHECKING:
+    from workbench.bench import benchmark as benchmark
+    from workbench.bench import load as load
     from workbench.layouts import Layout as Layout
     from workbench.layouts import bank_conflicts as bank_conflicts
     from workbench.layouts import conversion as conversion
     from workbench.layouts import layout as layout
     from workbench.layouts import reduction as reduction
+    from workbench.lowering import Lowering as Lowering
+    from workbench.runtime.compiling import lower as lower
+    from workbench.runtime.running import run as run
+    from workbench.views.explorer import explore as explore
 
 __version__ = "0.1.0"
 
@@ -23,6 +29,12 @@ _HOMES = {
     "conversion": "layouts",
     "layout": "layouts",
     "reduction": "layouts",
+    "Lowering": "lowering",
+    "lower": "runtime.compiling",
+    "run": "runtime.running",
+    "benchmark": "bench",
+    "load": "bench",
+    "explore": "views.explorer",
     "playground": "views.layout_playground",
 }
 

@@ -42,28 +42,46 @@ def attached_gpu() -> Gpu | None:
     return Gpu(name.value.decode(), capability, _attribute(L2_BYTES))
 
 
+@contextmanager
+def context() -> Iterator[None]:
+    """Make the GPU this thread's current one, and put back whichever was current before."""
+    _call("cuCtxPushCurrent_v2", _primary_context())
+    try:
+        yield
+    finally:
+        _driver().cuCtxPopCurrent_v2(byref(c_void_p()))
+
+
+@context()
 def synchronize() -> None:
     """Wait for all work on the GPU, whichever library queued it, and raise any fault that it met."""
-    _enter_context()
     _call("cuCtxSynchronize")
 
 
 @contextmanager
 def allocation(size: int) -> Iterator[int]:
     """The address of `size` bytes of GPU memory, aligned to 256."""
-    _enter_context()
     address = c_uint64()
-    _call("cuMemAlloc_v2", byref(address), c_size_t(max(size, 1)))
-    try:
-        yield address.value
-    finally:
-        _driver().cuMemFree_v2(address)  # unchecked: after a fault it fails too, and would hide the fault
+    with context():
+        _call("cuMemAlloc_v2", byref(address), c_size_t(max(size, 1)))
+        try:
+            yield address.value
+        finally:
+            _driver().cuMemFree_v2(address)  # unchecked: after a fault it fails too, and would hide the fault
 
 
+@context()
 def copy(destination: int, source: int, size: int) -> None:
     """Copy between any two addresses, host or GPU, after all queued work, and wait for the copy."""
     synchronize()
     _call("cuMemcpy", c_uint64(destination), c_uint64(source), c_size_t(size))
+    synchronize()
+
+
+@context()
+def clear(address: int, size: int) -> None:
+    """Fill GPU memory with zeros, and wait."""
+    _call("cuMemsetD8_v2", c_uint64(address), 0, c_size_t(size))
     synchronize()
 
 
@@ -86,10 +104,8 @@ def _attribute(number: int) -> int:
     return value.value
 
 
-def _enter_context() -> None:
-    """A context is current for each thread on its own, so this is checked at every use."""
-    context = c_void_p()
-    _call("cuCtxGetCurrent", byref(context))
-    if not context:
-        _call("cuDevicePrimaryCtxRetain", byref(context), 0)
-        _call("cuCtxSetCurrent", context)
+@cache
+def _primary_context() -> c_void_p:
+    primary = c_void_p()
+    _call("cuDevicePrimaryCtxRetain", byref(primary), 0)
+    return primary

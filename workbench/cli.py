@@ -1,0 +1,121 @@
+"""The `workbench` command."""
+
+import argparse
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+from workbench import __version__
+from workbench.errors import WorkbenchError
+
+PACKAGE = Path(__file__).parent
+
+
+def main(argv: list[str] | None = None) -> int:
+    parser = _parser()
+    options, others = parser.parse_known_args(argv)
+    if others and options.command is not lab:
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+
+    try:
+        status: int = options.command(options, *others)
+    except WorkbenchError as error:
+        print(f"workbench: {error}", file=sys.stderr)
+        return 1
+    return status
+
+
+def lab(options: argparse.Namespace, *jupyter_options: str) -> int:
+    """Copy the lessons, never over one that is there, and open the first in JupyterLab."""
+    folder = options.folder.expanduser().resolve()
+    lessons = sorted(_shipped("notebooks").glob("*.ipynb"))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for lesson in lessons:
+            if not (folder / lesson.name).exists():
+                shutil.copyfile(lesson, folder / lesson.name)
+    except OSError as error:
+        raise WorkbenchError(f"Cannot put the lessons in {folder}: {error.strerror}. Name another folder.") from None
+
+    # JAX would otherwise take most of a GPU's memory in the first notebook that uses it.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    from jupyterlab.labapp import LabApp
+
+    os.chdir(folder)
+    settings = [f"--LabApp.default_url=/lab/tree/{lessons[0].name}", f"--ServerApp.root_dir={folder}"]
+    LabApp.launch_instance(
+        [f"--config={_shipped('extensions') / 'jupyter_lab_config.json'}", *settings, *jupyter_options]
+    )
+    return 0
+
+
+def doctor(options: argparse.Namespace) -> int:
+    """Say what this machine can do, and what to install for the rest."""
+    from workbench.doctor import report
+
+    return report()
+
+
+def layout(options: argparse.Namespace) -> int:
+    """Explain a layout, and draw it if asked."""
+    import workbench
+
+    found = workbench.layout(sys.stdin.read() if options.spec == "-" else options.spec, options.shape)
+    print(found.explain())
+    if options.out:
+        print(f"\nWrote {found.save(options.out)}")
+    return 0
+
+
+def bench(options: argparse.Namespace) -> int:
+    """Time the built-in kernels beside their peers. With no GPU, check them and time the peers on the CPU."""
+    from workbench.bench.suite import SUITE
+
+    is_sound = True
+    for name, measure in SUITE.items():
+        try:
+            result = measure()
+        except WorkbenchError as error:
+            print(f"{name}: {error}", file=sys.stderr)
+            is_sound = False
+            continue
+
+        print(f"{name}\n{result}")
+        for suffix in (".json", ".png"):
+            print(f"Wrote {result.save(options.out / (name + suffix))}", flush=True)
+        if result.interrupted:
+            return 130
+        is_sound &= not any(point.status in ("failed", "wrong") for point in [*result.points, result.copy])
+    return 0 if is_sound else 1
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="workbench", description="See how GPU kernels work.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    parsers = {}
+    for command in (lab, doctor, layout, bench):
+        about = command.__doc__
+        parsers[command.__name__] = commands.add_parser(command.__name__, help=about, description=about)
+        parsers[command.__name__].set_defaults(command=command)
+
+    parsers["lab"].epilog = "Other options go to JupyterLab, written with an equals sign: --port=8890 --no-browser."
+    parsers["lab"].add_argument("folder", nargs="?", type=Path, default=Path("kernel-workbench-lessons"))
+    parsers["layout"].add_argument("spec", help="an encoding or a layout's name, in quotes; - reads standard input")
+    parsers["layout"].add_argument("--shape", type=_shape, help="such as 64x80")
+    parsers["layout"].add_argument("--out", help="a .svg, .png or .html file to write")
+    parsers["bench"].add_argument("--out", type=Path, default=Path("results"), help="the folder for data and plots")
+    return parser
+
+
+def _shape(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"[(\[ ]*\d+([x×, ]+\d+)*[)\], ]*", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a shape; write it as 64x80")
+    return tuple(map(int, re.findall(r"\d+", text)))
+
+
+def _shipped(folder: str) -> Path:
+    """A wheel has these folders inside the package, and a checkout has them beside it."""
+    return PACKAGE / folder if (PACKAGE / folder).is_dir() else PACKAGE.parent / folder

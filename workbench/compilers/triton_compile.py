@@ -1,0 +1,166 @@
+"""Triton's compiler, one stage at a time, with no GPU. This patches Triton, so it runs only in a worker."""
+
+import io
+import re
+import subprocess
+import tempfile
+import warnings
+from collections.abc import Iterator
+from contextlib import redirect_stdout
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+import triton
+from triton._C.libtriton import ir
+from triton.backends.amd.compiler import HIPBackend
+from triton.backends.compiler import GPUTarget
+from triton.compiler.errors import CompilationError
+
+from workbench.compilers.targets import Target
+from workbench.compilers.triton_pickling import Parcel
+from workbench.errors import CompileError, Place
+from workbench.lowering import Resources, Source
+from workbench.lowering.source import excerpt
+
+INSTALL_FOLDER = f"{Path(triton.__file__).parent.parent}/"
+EXCEPTION_REPR = re.compile(r"""(\w+)\((['"])(.*)\2\)""", re.DOTALL)
+
+
+def stage_text(launch: Parcel, target: Target, stage: str) -> str:
+    """The job behind each stage. `launch` holds the kernel, its arguments and its keyword arguments."""
+    text = _disassembled(_output(launch, target, "cubin")) if stage == "sass" else _output(launch, target, stage)
+    return text.replace(INSTALL_FOLDER, "")
+
+
+def resources(launch: Parcel, target: Target) -> Resources:
+    """Spills are the assembler's own count. A stack frame is no sign of them: `tl.sin` alone needs one."""
+    output = _output(launch, target, "cubin" if target.backend == "cuda" else "amdgcn")
+    compilation = _compilation(launch, target)
+
+    def largest(pattern: str, report: str) -> int:
+        return max(map(int, re.findall(pattern, report)))
+
+    if target.backend == "cuda":
+        registers = largest(r"Used (\d+) registers", compilation.assembler_log)
+        spill_bytes = largest(r"(\d+) bytes spill stores", compilation.assembler_log)
+    else:
+        registers = largest(r"\.vgpr_count: +(\d+)", output)
+        spill_bytes = 4 * largest(r"\.vgpr_spill_count: +(\d+)", output)
+    return Resources(registers, spill_bytes, compilation.metadata["shared"])
+
+
+class _Compilation:
+    """What `triton.compile` does, paused between stages and without its disk cache, which ignores file names."""
+
+    def __init__(self, launch: Parcel, target: Target) -> None:
+        gpu = GPUTarget(target.backend, target.arch, target.lanes)
+        kernel, args, kwargs = launch.open()
+        source, options = _specialize(kernel, args, kwargs, gpu)
+        backend = triton.compiler.make_backend(gpu)
+
+        self._context = ir.context()
+        ir.load_dialects(self._context)
+        backend.load_dialects(self._context)
+        codegen = backend.get_codegen_implementation(options)
+        try:
+            self._module = source.make_ir(gpu, options, codegen, backend.get_module_map(), self._context)
+        except CompilationError as error:
+            raise _at_users_line(error, launch.sources) from None
+        source.hash()  # a launch does this, and it refuses a call to a function that lacks @triton.jit
+
+        self.metadata = {"target": gpu, **vars(options), "triton_version": triton.__version__}
+        self._outputs: dict[str, Any] = {"ttir": str(self._module)} if kernel.is_gluon() else {}
+        steps: dict[str, Any] = {}
+        backend.add_stages(steps, options, source.language)
+        self.assembler_log = ""
+        self._steps = iter(steps.items())
+
+    def output(self, stage: str) -> Any:
+        while stage not in self._outputs:
+            name, step = next(self._steps)
+            with redirect_stdout(io.StringIO()) as printed:
+                self._module = step(self._module, self.metadata)
+            if name == "cubin":
+                self.assembler_log = printed.getvalue()
+            self._outputs[name] = self._module if isinstance(self._module, bytes) else str(self._module)
+        return self._outputs[stage]
+
+
+_compilation = lru_cache(maxsize=2)(_Compilation)
+
+
+def _output(launch: Parcel, target: Target, stage: str) -> Any:
+    _adapt_triton()
+    try:
+        return _compilation(launch, target).output(stage)
+    except Exception:
+        _compilation.cache_clear()  # passes work in place, so the module is now half changed
+        raise
+
+
+@cache
+def _adapt_triton() -> None:
+    triton.knobs.nvidia.dump_ptxas_log = True
+    # 3.6 imports torch here even for an argument that gives its own size.
+    HIPBackend.is_within_2gb = staticmethod(lambda array: array.ptr_range() < 2**31)
+    # 3.9 warns that a default will change in 3.10.
+    warnings.filterwarnings("ignore", "TRITON_DEFAULT_FP_FUSION")
+
+
+class _AbsentDriver:
+    """Answers the three questions that a launch asks before it compiles."""
+
+    def __init__(self, target: GPUTarget) -> None:
+        self.get_current_target = lambda: target
+        self.get_current_device = lambda: 0
+        self.get_current_stream = lambda device: 0
+
+
+def _specialize(kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any], target: GPUTarget) -> tuple[Any, Any]:
+    """Runs Triton's own launch up to where it would compile, so alignment and constants are exactly a launch's."""
+    found = []
+
+    def stop(key: str, signature: Any, device: int, constants: Any, options: Any, attrs: Any, warmup: bool) -> None:
+        found.append((kernel.ASTSource(kernel, signature, constants, attrs), options))
+
+    triton.runtime.driver.set_active(_AbsentDriver(target))
+    kernel._do_compile = stop
+    try:
+        kernel.run(*args, grid=None, warmup=True, **kwargs)
+    except (AssertionError, KeyError, OverflowError, TypeError, ValueError) as error:
+        raise CompileError(f"{kernel.__name__} cannot take these arguments: {error.args[0]}.") from None
+    return found[0]
+
+
+def _at_users_line(error: CompilationError, sources: tuple[Source, ...]) -> CompileError:
+    """Triton chains one error for each call. The last in the user's code has the line, and the last of all says why."""
+    place, column, reason = None, None, ""
+    for link in _causes(error):
+        if not isinstance(link, CompilationError):
+            reason = str(link) or repr(link)
+            continue
+        reason = str(link.error_message or "a tl.static_assert failed.")
+        for source in sources:
+            if source.text == link.src and hasattr(link.node, "lineno"):
+                place = Place(source.file, source.first_line + link.node.lineno - 1)
+                column = link.node.col_offset
+
+    if wrapped := EXCEPTION_REPR.fullmatch(reason):
+        reason = wrapped[3].replace("\\'", "'").replace("\\n", "\n")
+    return CompileError(reason, place, excerpt(sources, place, column))
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__
+
+
+def _disassembled(cubin: bytes) -> str:
+    """With each instruction's PTX line. Triton's own disassembly has no lines, and on 3.6 stops at 4096."""
+    with tempfile.NamedTemporaryFile(suffix=".cubin") as file:
+        file.write(cubin)
+        file.flush()
+        command = [triton.knobs.nvidia.nvdisasm.path, "--print-code", "--print-line-info-ptx", file.name]
+        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout

@@ -1,0 +1,128 @@
+"""`wb.lower`: a kernel's compilation, done by workers.
+
+There are two. One goes only as far as TTGIR, which is all that a layout needs, so the picture for a new setting
+never waits behind the seconds that the assembler may spend on the last.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from workbench.compilers.targets import TARGETS, Target, find_target
+from workbench.errors import CompileError, Place, WorkbenchError
+from workbench.lowering import Lowering, Source
+from workbench.lowering.source import excerpt
+from workbench.runtime.arrays import Array
+from workbench.runtime.cuda import attached_gpu
+from workbench.runtime.hosts import launches_of
+from workbench.runtime.launches import Launch, require_triton
+from workbench.runtime.workers import JobFailed, Worker, time_limit
+
+if TYPE_CHECKING:
+    from workbench.compilers.triton_pickling import Parcel
+
+Result = TypeVar("Result")
+
+COMPILER_SETTINGS = {
+    "TRITON_INTERPRET": "0",
+    "TRITON_DISABLE_LINE_INFO": "0",
+    "TRITON_FRONT_END_DEBUGGING": "0",
+    "OPENBLAS_NUM_THREADS": "1",
+}
+EARLY_WORKER = Worker("workbench.compilers.triton_compile", **COMPILER_SETTINGS)
+LATE_WORKER = Worker("workbench.compilers.triton_compile", **COMPILER_SETTINGS)
+EARLY_STAGES = ("ttir", "ttgir")
+
+COMPLAINT = re.compile(r"^.*(?:error:|ERROR:|Assertion|fatal  ).*$", re.MULTILINE)
+LOCATION = re.compile(r'(?:loc\(\S*?"|^)([\w-]+\.py)"?:(\d+):\d+\S*: (?:error: )?', re.MULTILINE)
+
+
+def lower(kernel: Any, /, *args: Any, target: str | None = None, **kwargs: Any) -> Lowering:
+    """Compile a kernel as a launch with these arguments would, for any target, with no GPU needed.
+
+    `kernel` is a `@triton.jit` function, given its arguments without the grid, or a host function that launches
+    one. Of a host function's several launches, `launch=1` picks the second. `target` defaults to the attached
+    GPU, else sm_90.
+    """
+    lowering = plan(kernel, args, kwargs, target)
+    lowering.stages["ttgir"]
+    return lowering
+
+
+def plan(kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any], target: str | None) -> Lowering:
+    """The lowering with no stage computed yet. The kernel and its globals are captured now."""
+    gpu = find_target(default_target() if target is None else target)
+    require_triton()
+    EARLY_WORKER.start()
+
+    kwargs = dict(kwargs)
+    index = 0 if "launch" in getattr(kernel, "arg_names", ()) else kwargs.pop("launch", 0)
+    launches = launches_of(kernel, args, kwargs)
+    if index not in range(len(launches)):
+        raise WorkbenchError(f"launch must be from 0 to {len(launches) - 1}, and is {index!r}.")
+    return plan_launch(launches[index], gpu)
+
+
+def plan_launch(launch: Launch, target: Target) -> Lowering:
+    from workbench.compilers import triton_compile
+    from workbench.compilers.triton_pickling import pack
+
+    # Of an array's address only the alignment shapes the code.
+    launch = launch.with_arrays(lambda array: replace(array, address=array.address % 16, owner=None))
+    parcel = pack((launch.kernel, launch.args, launch.kwargs))
+    if not parcel.sources:
+        raise WorkbenchError(f"{launch.kernel.__name__} is part of Triton. Call it from a kernel of your own.")
+
+    def stage_text(name: str) -> str:
+        try:
+            if position := target.stages.index(name):
+                lowering.stages[target.stages[position - 1]]
+            worker = EARLY_WORKER if name in EARLY_STAGES else LATE_WORKER
+            return _compile(worker, triton_compile.stage_text, parcel, target, name, echo=name == "ttir")
+        except CompileError as error:
+            error.stages = dict(lowering.stages.ready)
+            raise
+
+    def resources() -> Any:
+        lowering.assembly  # noqa: B018 - so that a failure on the way names its stage
+        return _compile(LATE_WORKER, triton_compile.resources, parcel, target)
+
+    settings = {name: setting_text(value) for name, value in launch.kwargs.items() if not isinstance(value, Array)}
+    texts = {name: partial(stage_text, name) for name in target.stages}
+    lowering = Lowering(parcel.sources, target.name, settings, texts, resources)
+    return lowering
+
+
+def default_target() -> str:
+    gpu = attached_gpu()
+    return gpu.target if gpu and gpu.target in TARGETS else "sm_90"
+
+
+def setting_text(value: Any) -> str:
+    """A keyword argument as a label shows it."""
+    if getattr(value, "shape", ()) != ():
+        return f"{value.dtype}{list(value.shape)}"
+    return str(getattr(value, "__name__", value))
+
+
+def _compile(
+    worker: Worker, job: Callable[..., Result], parcel: "Parcel", target: Target, *stage: str, echo: bool = False
+) -> Result:
+    try:
+        return worker.call(job, parcel, target, *stage, seconds=time_limit(), echo=echo)
+    except JobFailed as failure:
+        making = f"{parcel.sources[0].function} to {stage[0] if stage else 'a binary'} for {target.name}"
+        raise _explained(f"Compiling {making} {failure}", failure.log, parcel.sources) from None
+
+
+def _explained(what: str, log: str, sources: tuple[Source, ...]) -> CompileError:
+    """The compiler's first complaint, picked from what can be megabytes of IR, and the user's line if it names one."""
+    own = {place for source in sources for place in source.lines}
+    places = (Place(file, int(line)) for file, line in LOCATION.findall(log))
+    place = next(filter(own.__contains__, places), None)
+
+    complaint = COMPLAINT.search(log)
+    said = f" The compiler said: {LOCATION.sub('', complaint[0])[:600]}" if complaint else ""
+    return CompileError(f"{what[:1000].rstrip()}.{said}", place, excerpt(sources, place))

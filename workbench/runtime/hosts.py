@@ -1,0 +1,58 @@
+"""Host functions: the Python around a kernel that allocates, works out the grid and launches."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from workbench.errors import WorkbenchError
+from workbench.runtime.launches import Grid, Launch, bind
+
+Launcher = Callable[[Launch], object]
+
+diverted_to: ContextVar[Launcher | None] = ContextVar("diverted_to", default=None)
+
+
+@contextmanager
+def launches_diverted(launcher: Launcher) -> Iterator[None]:
+    """Inside, `kernel[grid](...)`, `wb.run` and the built-in kernels all hand their launch to `launcher`."""
+    from workbench.compilers.triton_kernels import launches_sent_to
+
+    def listener(kernel: Any, grid: Grid, /, *args: Any, **kwargs: Any) -> None:
+        launcher(bind(kernel, grid, args, kwargs))
+
+    token = diverted_to.set(launcher)
+    try:
+        with launches_sent_to(listener):
+            yield
+    finally:
+        diverted_to.reset(token)
+
+
+def launches_of(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Launch]:
+    """A kernel's one launch, or each that a host function makes. The host function runs, and its kernels do not."""
+    from workbench.compilers.triton_kernels import is_kernel
+
+    if is_kernel(function) or not callable(function) or _has_kernels_signature(function):
+        return [bind(function, (1,), args, kwargs)]
+
+    name = getattr(function, "__name__", repr(function))
+    launches: list[Launch] = []
+    try:
+        with launches_diverted(launches.append):
+            function(*args, **kwargs)
+    except WorkbenchError:
+        raise
+    except Exception as error:
+        advice = " If it is a kernel, put @triton.jit above it." if "@triton.jit" in str(error) else ""
+        raise WorkbenchError(f"{name} raised {type(error).__name__}: {error}{advice}") from error
+
+    if not launches:
+        raise WorkbenchError(f"{name} launched no Triton kernel. Pass a @triton.jit kernel or a function that does.")
+    return launches
+
+
+def _has_kernels_signature(function: Any) -> bool:
+    """Whether this is a kernel that lacks its decorator, going by a `tl.constexpr` parameter."""
+    return inspect.isfunction(function) and any("constexpr" in str(kind) for kind in function.__annotations__.values())

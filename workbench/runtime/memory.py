@@ -1,0 +1,80 @@
+"""The memory behind a launch's arrays, as blocks that can be copied to a worker or a GPU and back.
+
+Arrays that overlap share a block, and each keeps its alignment, so views and aliases behave in the copy as they
+would in place.
+"""
+
+import ctypes
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from workbench.errors import RunError, WorkbenchError
+from workbench.runtime import cuda
+from workbench.runtime.arrays import Array
+
+ALIGNMENT = 16
+
+Bytes = NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class Block:
+    """A run of addresses that holds one or more arrays."""
+
+    start: int
+    stop: int
+    on_gpu: bool
+    arrays: tuple[Array, ...]
+
+    @property
+    def size(self) -> int:
+        return self.stop - self.start
+
+    def read(self) -> Bytes:
+        content = np.empty(self.size, np.uint8)
+        self._copy(content.ctypes.data, self.start, self.size)
+        return content
+
+    def check_writes(self, before: Bytes, after: Bytes) -> None:
+        """Refuse a change to a read-only array, unless it came through a writable view of the same memory."""
+        if not any(array.writable for array in self.arrays) and not np.array_equal(before, after):
+            raise RunError(f"The kernel {read_only_complaint(self.arrays[0])}")
+
+    def write(self, content: Bytes) -> None:
+        self._copy(self.start, content.ctypes.data, self.size)
+
+    def _copy(self, destination: int, source: int, size: int) -> None:
+        if size:
+            (cuda.copy if self.on_gpu else ctypes.memmove)(destination, source, size)
+
+
+def blocks_of(arrays: list[Array]) -> list[Block]:
+    blocks: list[Block] = []
+    for array in sorted(arrays, key=lambda array: (array.on_gpu, array.address + array.span.start)):
+        start, stop = array.address + array.span.start, array.address + array.span.stop
+        if blocks and blocks[-1].on_gpu == array.on_gpu and start < blocks[-1].stop:
+            last = blocks[-1]
+            blocks[-1] = replace(last, stop=max(last.stop, stop), arrays=(*last.arrays, array))
+        else:
+            blocks.append(Block(start, stop, array.on_gpu, (array,)))
+    return blocks
+
+
+def moved(array: Array, blocks: list[Block], starts: list[int]) -> Array:
+    """The array where it lies once each block has been copied to its new start."""
+    for block, start in zip(blocks, starts, strict=True):
+        if array in block.arrays:
+            return replace(array, address=start + array.address - block.start)
+    return array
+
+
+def require_memory(arrays: list[Array]) -> None:
+    for array in arrays:
+        if array.owner is None:
+            raise WorkbenchError(f"{array.name} is only a shape and a type. Running a kernel needs a real array.")
+
+
+def read_only_complaint(array: Array) -> str:
+    return f"stores to {array.name}, which is a JAX or read-only array. Pass a NumPy, torch or CuPy array to write to."

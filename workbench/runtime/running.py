@@ -1,0 +1,135 @@
+"""Launching: on the GPU if there is one, else in Triton's interpreter.
+
+`run` is for a user's kernel, which may fault, so it works on copies in a worker and writes them back only on
+success. `launch` is for kernels that are known to be sound, and on a GPU it uses the arrays where they are.
+"""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from workbench.compilers.targets import find_target
+from workbench.errors import RunError
+from workbench.runtime import cuda
+from workbench.runtime.bounds import Bounds
+from workbench.runtime.compiling import COMPILER_SETTINGS, default_target, plan_launch
+from workbench.runtime.hosts import diverted_to
+from workbench.runtime.launches import Grid, Launch, bind
+from workbench.runtime.memory import ALIGNMENT, Block, Bytes, blocks_of, moved, require_memory
+from workbench.runtime.workers import JobFailed, Worker
+
+if TYPE_CHECKING:
+    from workbench.compilers.triton_pickling import Parcel
+
+INTERPRETER_WORKER = Worker("workbench.compilers.triton_interpret", **COMPILER_SETTINGS | {"TRITON_INTERPRET": "1"})
+GPU_WORKER = Worker("workbench.compilers.triton_kernels", **COMPILER_SETTINGS)
+
+
+def run(kernel: Any, grid: Grid, /, *args: Any, **kwargs: Any) -> None:
+    """Run `kernel[grid](*args, **kwargs)`, and write its stores back into NumPy, torch and CuPy arguments.
+
+    If it fails, the arguments are as they were.
+    """
+    bound = bind(kernel, grid, args, kwargs)
+    if launcher := diverted_to.get():
+        launcher(bound)
+        return
+
+    (GPU_WORKER if cuda.attached_gpu() else INTERPRETER_WORKER).start()
+    # The interpreter runs much that the compiler refuses, and a kernel should not seem right only for lack of a GPU.
+    plan_launch(bound, find_target(default_target())).stages["ttir"]
+    launch_in_worker(bound)
+
+
+def launch(kernel: Any, grid: Grid, /, *args: Any, **kwargs: Any) -> None:
+    """Launch one of the built-in kernels, and wait for it."""
+    (diverted_to.get() or launch_here)(bind(kernel, grid, args, kwargs))
+
+
+def launch_here(bound: Launch) -> None:
+    """Launch from this process if it can compile for a GPU, and else from a worker."""
+    from workbench.compilers.triton_kernels import is_interpreted
+
+    if cuda.attached_gpu() is None or is_interpreted(bound.kernel):
+        launch_in_worker(bound)
+    else:
+        require_memory(bound.arrays)
+        _launch_on_gpu(bound)
+
+
+def launch_in_worker(bound: Launch) -> None:
+    from workbench.compilers.triton_pickling import pack
+
+    require_memory(bound.arrays)
+    blocks = blocks_of(bound.arrays)
+    contents = [block.read() for block in blocks]
+    portable = bound.with_arrays(partial(replace, owner=None))
+
+    worker = GPU_WORKER if cuda.attached_gpu() else INTERPRETER_WORKER
+    try:
+        changed = worker.call(_run_on_copies, pack(portable), contents, echo=True)
+    except JobFailed as failure:
+        raise RunError(f"Running {bound.kernel.__name__} {failure}.") from None
+    except RunError:
+        GPU_WORKER.stop()  # after a fault its process can never use the GPU again
+        raise
+
+    for index, content in changed.items():
+        blocks[index].check_writes(contents[index], content)
+    for index, content in changed.items():
+        blocks[index].write(content)
+
+
+def _run_on_copies(parcel: "Parcel", contents: list[Bytes]) -> dict[int, Bytes]:
+    """The job: run on the given contents of each block, and return those that changed."""
+    bound: Launch = parcel.open()
+    blocks = blocks_of(bound.arrays)
+    copies = [_aligned_copy(content, block) for content, block in zip(contents, blocks, strict=True)]
+    starts = [copy.ctypes.data for copy in copies]
+    bound = bound.with_arrays(lambda array: replace(moved(array, blocks, starts), on_gpu=False))
+
+    if cuda.attached_gpu():
+        _launch_on_gpu(bound)
+    else:
+        from workbench.compilers.triton_interpret import interpret
+
+        bounds = Bounds()
+        bound = bound.with_arrays(bounds.admit)
+        interpret(bound.kernel, bound.grid, bound.args, bound.kwargs, bounds, parcel.sources)
+    return {index: copy for index, copy in enumerate(copies) if not np.array_equal(copy, contents[index])}
+
+
+def _aligned_copy(content: Bytes, block: Block) -> Bytes:
+    room = np.empty(block.size + ALIGNMENT, np.uint8)
+    shift = (block.start - room.ctypes.data) % ALIGNMENT
+    copy = room[shift : shift + block.size]
+    copy[:] = content
+    return copy
+
+
+def _launch_on_gpu(bound: Launch) -> None:
+    """Arrays on the GPU are used in place. Those on the host are copied there, and back if they can be written."""
+    from workbench.compilers.triton_kernels import launch_on_gpu
+
+    gpu = cuda.attached_gpu()
+    assert gpu is not None
+    blocks = blocks_of([array for array in bound.arrays if not array.on_gpu])
+    with cuda.context(), ExitStack() as memory:
+        starts = [memory.enter_context(cuda.allocation(b.size + ALIGNMENT)) + b.start % ALIGNMENT for b in blocks]
+        twins = [replace(b, start=at, stop=at + b.size, on_gpu=True) for b, at in zip(blocks, starts, strict=True)]
+        for block, twin in zip(blocks, twins, strict=True):
+            twin.write(block.read())
+
+        bound = bound.with_arrays(lambda array: moved(array, blocks, starts))
+        cuda.synchronize()  # JAX, torch and CuPy queue their work on streams of their own
+        launch_on_gpu(bound.kernel, bound.grid, bound.args, bound.kwargs, gpu.capability)
+        cuda.synchronize()
+
+        for block, twin in zip(blocks, twins, strict=True):
+            block.check_writes(block.read(), twin.read())
+        for block, twin in zip(blocks, twins, strict=True):
+            if any(array.writable for array in block.arrays):
+                block.write(twin.read())

@@ -1,0 +1,266 @@
+"""`wb.explore`: source, stages, layouts and resources, linked, and following the knobs.
+
+Requirements that shape it:
+- A knob shows its layout as soon as TTGIR exists. Later stages come from a thread, and never hold up the next turn.
+- Rapid turns show only the last. Work for a setting that has been left is dropped.
+- `set` and `lowering` are synchronous, so that a notebook can assert on them.
+"""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from workbench.compilers.targets import USUAL_TARGETS, find_target
+from workbench.errors import CompileError, WorkbenchError, suggestion
+from workbench.lowering import Lowering
+from workbench.runtime.compiling import LATE_WORKER, default_target, plan, setting_text
+from workbench.runtime.hosts import launches_of
+from workbench.runtime.launches import require_triton
+from workbench.runtime.workers import JobAbandoned, abandoning_jobs_when
+from workbench.views.base import Picture, State, View
+from workbench.views.explorer_frame import Frame, failure_state
+from workbench.views.explorer_picture import explorer_picture
+
+REMEMBERED_SETTINGS = 32
+PICTURE_PATIENCE = 1.5
+"""The seconds that showing the view waits for registers and findings, so that a saved notebook has them."""
+
+Setting = tuple[int, ...]
+"""The index of each knob's value."""
+
+
+def explore(kernel: Any, /, *args: Any, **kwargs: Any) -> "Explorer":
+    """Open a kernel in the explorer. Arguments are as for `wb.lower`, and each list passed by keyword is a knob."""
+    require_triton()
+    knobs = {name: list(values) for name, values in kwargs.items() if isinstance(values, list)}
+    for name, values in knobs.items():
+        if not values:
+            raise WorkbenchError(f"{name} is an empty list. A knob needs at least one value.")
+
+    fixed = {name: value for name, value in kwargs.items() if name not in knobs}
+    targets = [find_target(name).name for name in knobs.pop("target", [fixed.pop("target", default_target())])]
+    if not isinstance(kwargs.get("target"), list):
+        targets += [name for name in USUAL_TARGETS if name not in targets]
+
+    if not hasattr(kernel, "arg_names") and "launch" not in kwargs:
+        launches = launches_of(kernel, args, fixed | {name: values[0] for name, values in knobs.items()})
+        knobs |= {"launch": list(range(len(launches)))} if len(launches) > 1 else {}
+
+    def plan_setting(target: str, **chosen: Any) -> Lowering:
+        return plan(kernel, args, fixed | chosen, target)
+
+    return Explorer(plan_setting, knobs | {"target": targets})
+
+
+class Explorer(View):
+    """A lowering on screen, or with knobs a family of them."""
+
+    script = "explorer.js"
+
+    def __init__(self, subject: Lowering | Callable[..., Lowering], knobs: dict[str, list[Any]] | None = None) -> None:
+        self._plan: Callable[..., Lowering] = (lambda: subject) if isinstance(subject, Lowering) else subject
+        self._knobs = knobs or {}
+        self._frames: OrderedDict[Setting, Frame] = OrderedDict()
+        self._frame: Frame | None = None
+        self._failure: tuple[WorkbenchError, Lowering | None] | None = None
+        self._stage = "ttgir"
+        self._wanted: Setting = (0,) * len(self._knobs)
+        self._shown = self._wanted
+        self._turn = 0
+        self._changed = threading.Condition()
+
+        self._show(self._wanted, self._turn)
+        if self._failure and (self._failure[1] is None or not isinstance(self._failure[0], CompileError)):
+            raise self._failure[0]  # the call itself is wrong, and no knob can mend it
+
+    @property
+    def lowering(self) -> Lowering:
+        """The compilation for the knobs as they stand. If it failed, this raises its error."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._shown == self._wanted)
+            if self._failure:
+                raise self._failure[0]
+            assert self._frame is not None
+            return self._frame.lowering
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Each knob's present value."""
+        return self._values(self._wanted)
+
+    def set(self, **values: Any) -> None:
+        """Turn knobs, and wait for the new layouts. A value that a knob lacks is added to it."""
+        for name in values.keys() - self._knobs.keys():
+            hint = suggestion(name, self._knobs)
+            raise WorkbenchError(f"There is no knob {name}.{hint} Pass a list by keyword to make one.")
+        if "target" in values:
+            values["target"] = find_target(values["target"]).name
+
+        setting = dict(zip(self._knobs, self._wanted, strict=True))
+        setting |= {name: _index_among(self._knobs[name], value) for name, value in values.items()}
+
+        before, wanted = self._shown, tuple(setting.values())
+        turn = self._want(wanted)
+        self.publish(knobs=self._knob_state(), wanted=list(wanted))
+        try:
+            self._show(wanted, turn)
+        except BaseException:
+            self._want(before)
+            self.publish(wanted=list(before))
+            raise
+        self.lowering  # noqa: B018 - raises if this setting does not compile
+
+    def state(self) -> State:
+        with self._changed:
+            name = self._failure[1] if self._failure else self._frame and self._frame.lowering
+            return {
+                "name": name.name if name else "",
+                "knobs": self._knob_state(),
+                "wanted": list(self._wanted),
+                "stage": self._stage,
+                **self._result_state(),
+            }
+
+    def page_state(self) -> State:
+        self._finish()
+        frame = self._frame
+        return self.state() | ({"listings": frame.listings(*frame.lowering.stages)} if frame else {})
+
+    def receive(self, key: str, value: Any) -> None:
+        if key == "wanted":
+            setting = tuple(value)
+            threading.Thread(target=self._show, args=(setting, self._want(setting)), daemon=True).start()
+        elif key == "stage":
+            with self._changed:
+                self._stage = value
+                self._publish_progress()
+
+    def picture(self) -> Picture:
+        self._finish(PICTURE_PATIENCE)
+        knobs = {name: setting_text(value) for name, value in self._values(self._shown).items()}
+        return explorer_picture(self._frame, self._failure, knobs)
+
+    def __repr__(self) -> str:
+        knobs = " ".join(f"{name}={setting_text(value)}" for name, value in self._values(self._shown).items())
+        if self._failure or self._frame is None:
+            return f"Explorer at {knobs}\n{self._failure and self._failure[0]}"
+
+        frame = self._frame
+        lines = [f"Explorer of {frame.lowering}"]
+        if frame.opening in frame.main_values:
+            value = frame.lowering.values[frame.main_values[frame.opening]]
+            with suppress(WorkbenchError):
+                lines += [f"line {frame.opening.line}: {value.layout}"]
+        return "\n".join(lines)
+
+    def _values(self, setting: Setting) -> dict[str, Any]:
+        return {name: values[index] for (name, values), index in zip(self._knobs.items(), setting, strict=True)}
+
+    def _knob_state(self) -> list[Any]:
+        return [[name, list(map(setting_text, values))] for name, values in self._knobs.items()]
+
+    def _result_state(self) -> State:
+        frame = self._frame
+        return {
+            "shown": list(self._shown),
+            "failure": self._failure and failure_state(*self._failure),
+            "frame": frame and frame.state,
+            "listings": frame and frame.listings(self._visible_stage(frame)),
+            "progress": frame and frame.progress(),
+        }
+
+    def _visible_stage(self, frame: Frame) -> str:
+        """A change of vendor takes away PTX and SASS, or AMDGCN, and the last stage stands in."""
+        return self._stage if self._stage in frame.lowering.stages else list(frame.lowering.stages)[-1]
+
+    def _want(self, setting: Setting) -> int:
+        with self._changed:
+            self._wanted = setting
+            self._turn += 1
+            self._changed.notify_all()
+            return self._turn
+
+    def _show(self, setting: Setting, turn: int) -> None:
+        """Compile as far as TTGIR and put it on screen, unless another turn has come since."""
+        frame, lowering, failure = self._frames.get(setting), None, None
+        try:
+            if frame is None:
+                with abandoning_jobs_when(lambda: self._turn != turn):
+                    lowering = self._plan(**self._values(setting))
+                    frame = Frame(lowering)
+                    frame.state  # noqa: B018 - compiles
+        except JobAbandoned:
+            return
+        except Exception as error:
+            frame, failure = None, (_for_the_view(error), lowering)
+
+        with self._changed:
+            if frame is not None:
+                self._frames[setting] = frame
+                self._frames.move_to_end(setting)
+                if len(self._frames) > REMEMBERED_SETTINGS:
+                    self._frames.popitem(last=False)
+            if self._turn != turn:
+                return
+            self._frame, self._failure, self._shown = frame or self._frame, failure, setting
+            self.publish(**self._result_state())
+            self._changed.notify_all()
+
+        if frame is not None and not frame.is_complete:
+            LATE_WORKER.start()
+            threading.Thread(target=self._add_late_stages, args=(frame,), daemon=True).start()
+
+    def _add_late_stages(self, frame: Frame) -> None:
+        lowering = frame.lowering
+        try:
+            with abandoning_jobs_when(lambda: self._frame is not frame):
+                lowering.assembly  # noqa: B018 - compiles
+                self._announce(frame)
+                frame.findings, frame.resources = lowering.findings, lowering.resources
+                self._announce(frame)
+                list(lowering.stages.values())
+        except JobAbandoned:
+            return
+        except Exception as error:
+            frame.late_error = _for_the_view(error)
+        self._announce(frame)
+
+    def _announce(self, frame: Frame) -> None:
+        with self._changed:
+            if self._frame is frame:
+                self._publish_progress()
+            self._changed.notify_all()
+
+    def _publish_progress(self) -> None:
+        if frame := self._frame:
+            self.publish(progress=frame.progress(), listings=frame.listings(self._visible_stage(frame)))
+
+    def _finish(self, seconds: float | None = None) -> None:
+        """Wait for the late stages; with a limit, only for the registers and findings."""
+
+        def is_done() -> bool:
+            frame = self._frame
+            return frame is None or bool(frame.late_error or (frame.resources and (seconds or frame.is_complete)))
+
+        with self._changed:
+            self._changed.wait_for(is_done, seconds)
+
+
+def _index_among(choices: list[Any], value: Any) -> int:
+    """Where `value` is among a knob's choices, after adding it if it is new. An array equals only itself."""
+    for index, choice in enumerate(choices):
+        if choice is value or (not getattr(value, "shape", ()) and setting_text(choice) == setting_text(value)):
+            return index
+    choices.append(value)
+    return len(choices) - 1
+
+
+def _for_the_view(error: Exception) -> WorkbenchError:
+    """An exception in a thread reaches no cell, so even an unforeseen one has to be shown."""
+    if isinstance(error, WorkbenchError):
+        return error
+    wrapped = WorkbenchError(f"{type(error).__name__}: {error}")
+    wrapped.__cause__ = error
+    return wrapped
