@@ -67,7 +67,6 @@ class Arrangement:
 
 def arrange(shape: Ints, room: Size, run: int = 1) -> Arrangement:
     """The arrangement of a tensor that best fills `room`, with space for a label on every `run` cells of a row."""
-    shape = shape or (1,)
     long_dims = [dim for dim, size in enumerate(shape) if size > 1] or [len(shape) - 1]
     last = long_dims[-1]
 

@@ -10,7 +10,7 @@ import { PackedArray } from "./packing.js";
  * @typedef {{digit: Digit, palette: DataView, stripes: number[]}} Colouring
  * @typedef {{digit: Digit, colour: string, thickness: number, smallest: number, patch: Patch}} Border
  * @typedef {{
- *   template: string, digits: Digit[], names: string[], patch: Patch, outlined: Patch | null,
+ *   template: string, digits: Digit[], names: string[], named: number, patch: Patch, outlined: Patch | null,
  *   smallest_font: number, smallest_cell: Size,
  * }} Labelling
  * @typedef {{
@@ -20,7 +20,7 @@ import { PackedArray } from "./packing.js";
  * @typedef {{
  *   caption: string, arrangement: Arrangement, numbers: Packed, copies: number,
  *   spacing: {gap: Size, largestCell: Size, widest: number, tallest: number, largestFont: number},
- *   colourings: Record<string, Colouring>, borders: Border[], labellings: Labelling[], telling: number,
+ *   colourings: Record<string, Colouring>, borders: Border[], labellings: Labelling[], telling: number, opening: Size,
  * }} GridState
  */
 
@@ -70,10 +70,10 @@ export class Grid {
    * @param {Labelling} labelling
    * @param {number} cell
    */
-  label({ template, digits, names }, cell) {
+  label({ template, digits, names, named }, cell) {
     const values = digits.map((digit) => this.read(digit, cell));
-    const last = values[values.length - 1];
-    return last === BLANK ? "" : filled(template, [...values.slice(0, -1), names[last] ?? last]);
+    const words = values.map((value, at) => (at === named && names.length ? names[value] : value));
+    return values[0] === BLANK ? "" : filled(template, words);
   }
 }
 

@@ -20,6 +20,8 @@ from workbench.views.palettes import Palette
 BLANK = -1
 MOST_STRIPES = 8
 LARGEST_FONT = 15
+OUTLINE_MARGINS = 6
+SMALLEST_OPENING = Size(3, 3)
 
 
 class Digit(NamedTuple):
@@ -62,14 +64,14 @@ class Labelling(NamedTuple):
     digits: tuple[Digit, ...]
     smallest_font: float = 10
     names: tuple[str, ...] = ()
-    """Stands in for the last digit, if given."""
+    """If given, the name that stands for each value of the digit `named`."""
     outlined: Digit | None = None
     """At this level, cells that agree in this digit are outlined together."""
-    margin: float = 0
-    """Pixels kept clear round a label, for that outline."""
+    named: int = 0
 
     def label(self, values: list[int]) -> str:
-        return self.template.format(*values[:-1], self.names[values[-1]] if self.names else values[-1])
+        words = [self.names[value] if self.names and at == self.named else value for at, value in enumerate(values)]
+        return self.template.format(*words)
 
 
 class Patch(NamedTuple):
@@ -94,6 +96,8 @@ class Grid:
     """From coarse to fine. The finest that fits is drawn."""
     telling: int = 0
     """Which labelling is worth zooming in for."""
+    opening: Size = SMALLEST_OPENING
+    """The smallest cell to open with. A grid that does not fit at that size opens on its corner."""
     _patches: dict[Digit, Patch] = field(default_factory=dict)
 
     @property
@@ -131,13 +135,13 @@ class Grid:
         """The cell at which these labels begin to fit."""
         largest = [min(digit.radix - 1, self._largest(digit) // digit.step) for digit in labelling.digits]
         if labelling.names:
-            largest[-1] = int(np.argmax([len(name) for name in labelling.names]))
+            largest[labelling.named] = int(np.argmax([len(name) for name in labelling.names]))
         lines = labelling.label(largest).split("\n")
 
         patch = self.patch(*labelling.digits)
         width = labelling.smallest_font * (0.61 * max(map(len, lines)) + 0.35)
-        height = labelling.smallest_font * (1.1 * len(lines) + 0.1)
-        margins = 2 * labelling.margin
+        height = labelling.smallest_font * 1.1 * len(lines)
+        margins = OUTLINE_MARGINS if labelling.outlined else 0
         return Size((width + margins) / patch.columns, (height + margins) / patch.rows)
 
     def state(self) -> State:
@@ -158,6 +162,7 @@ class Grid:
             "borders": [border._asdict() | {"patch": self.patch(border.digit)} for border in self.borders],
             "labellings": [self._labelling_state(labelling) for labelling in self.labellings],
             "telling": self.telling,
+            "opening": self.opening._asdict(),
         }
 
     def _colouring_state(self, colouring: Colouring) -> State:

@@ -8,9 +8,6 @@ import { BLANK } from "./grid.js";
  * @typedef {{place: number, origin: number, first: number, stop: number}} Stretch
  */
 
-/** Smaller cells than this cannot be told apart, so a large grid opens on its corner. */
-const SMALLEST_OPENING = 3;
-
 /** One direction: `places` slices of `count` cells, with a gap between them and a lead before the first. */
 export class Axis {
   room = 0;
@@ -95,9 +92,6 @@ export class Axis {
 }
 
 export class Camera {
-  /** 1 shows the whole grid. */
-  zoom = 1;
-
   /** @param {Grid} grid */
   constructor(grid) {
     const { rows, columns, slices, across } = grid.arrangement;
@@ -107,7 +101,7 @@ export class Camera {
     this.y = new Axis({ count: rows, places: Math.ceil(slices / across), gap: gap.height, lead: gap.height });
   }
 
-  /** @returns {Size} The cell at zoom 1. */
+  /** @returns {Size} The cell at which the whole grid shows. */
   get fitted() {
     const { largestCell, widest, tallest } = this.grid.state.spacing;
     return {
@@ -120,33 +114,39 @@ export class Camera {
     return this.x.length <= this.x.room + 0.5 && this.y.length <= this.y.room + 0.5;
   }
 
-  /** The zoom at which the labels that matter most begin to fit. */
-  get tellingZoom() {
+  /** @returns {Size} The cell at which the labels that matter most begin to fit. */
+  get telling() {
     const { labellings, telling } = this.grid.state;
-    return labellings.length ? this.zoomFor(labellings[telling].smallest_cell) : 1;
+    return labellings[telling]?.smallest_cell ?? this.fitted;
   }
 
-  get openingZoom() {
-    return this.zoomFor({ width: SMALLEST_OPENING, height: SMALLEST_OPENING });
+  get labelsFitWhole() {
+    return this.fitted.width >= this.telling.width && this.fitted.height >= this.telling.height;
   }
 
-  /** @param {Size} cell */
-  zoomFor({ width, height }) {
-    return Math.max(width / this.fitted.width, height / this.fitted.height);
+  /** @returns {Size} */
+  get cell() {
+    return { width: this.x.cell, height: this.y.cell };
   }
 
   /**
-   * @param {number} zoom
-   * @param {{x: number, y: number}} anchor
+   * Make cells this large, but never smaller than the whole grid allows, nor larger than any label needs.
+   * @param {Size} cell
+   * @param {{x: number, y: number}} anchor The point that stays in place.
    */
-  zoomTo(zoom, anchor = { x: 0, y: 0 }) {
+  zoomTo(cell, anchor = { x: 0, y: 0 }) {
     const { labellings, spacing } = this.grid.state;
-    const width = Math.max(spacing.largestCell.width, ...labellings.map((level) => 1.2 * level.smallest_cell.width));
-    const height = spacing.largestCell.height;
+    const widestNeeded = Math.max(
+      spacing.largestCell.width,
+      ...labellings.map((each) => 1.2 * each.smallest_cell.width),
+    );
+    const width = Math.max(cell.width, this.fitted.width);
+    const height = Math.max(cell.height, this.fitted.height);
 
-    this.zoom = clamp(zoom, 1, Math.max(1, this.zoomFor({ width, height })));
-    this.x.rescale(Math.min(width, this.zoom * this.fitted.width), anchor.x);
-    this.y.rescale(Math.min(height, this.zoom * this.fitted.height), anchor.y);
+    const spareWidth = Math.min(this.x.cellToFit, spacing.widest * height, spacing.largestCell.width);
+    const spareHeight = Math.min(this.y.cellToFit, spacing.tallest * width);
+    this.x.rescale(Math.min(Math.max(width, spareWidth), widestNeeded), anchor.x);
+    this.y.rescale(Math.min(Math.max(height, spareHeight), spacing.largestCell.height), anchor.y);
   }
 
   /** @param {{x: number, y: number}} point */
@@ -177,6 +177,14 @@ export class Camera {
       .flatMap((y) => columns.map((x) => ({ slice: y.place * this.x.places + x.place, x, y })));
     return all.filter(({ slice }) => slice < this.grid.arrangement.slices);
   }
+}
+
+/**
+ * @param {Size} size
+ * @param {number} factor
+ */
+export function scaled({ width, height }, factor) {
+  return { width: width * factor, height: height * factor };
 }
 
 /**

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.views.arrangement import Size
+from workbench.views.arrangement import WIDEST, Size
 from workbench.views.drawing import FAINT_INK, INK, Drawing, stacked, text_width
 from workbench.views.grid import BLANK, LARGEST_FONT, Border, Colouring, Grid, Labelling, Patch
 from workbench.views.packing import Integers
@@ -22,18 +23,28 @@ FINEST_CELL = 1.5
 CORNER_HEIGHT = 220
 
 
-def labelled_drawing(grid: Grid, colour_by: str, room: Size, lit: Integers | None = None) -> Drawing:
+class Marks(NamedTuple):
+    """Cells that stand out: with all others faded, or with a ring round them."""
+
+    lit: Integers | None = None
+    ringed: Integers | None = None
+
+
+NO_MARKS = Marks()
+
+
+def labelled_drawing(grid: Grid, colour_by: str, room: Size) -> Drawing:
     """The whole grid if it can be made out, and its corner enlarged if the whole has no room for labels."""
     cell = cell_to_fit(grid, room)
     needed = grid.smallest_cell(grid.labellings[grid.telling])
 
     parts = []
     if min(cell) >= FINEST_CELL:
-        parts.append(grid_drawing(grid, colour_by, room, cell, lit))
+        parts.append(grid_drawing(grid, colour_by, room, cell))
     if cell.width < needed.width or cell.height < needed.height:
-        enlarged = Size(max(1.25 * needed.width, 8), max(1.25 * needed.height, 8))
+        enlarged = _at_least(grid, room, Size(max(1.25 * needed.width, 6), max(1.25 * needed.height, 6)))
         corner = Size(room.width, min(room.height, CORNER_HEIGHT)) if parts else room
-        parts.append(grid_drawing(grid, colour_by, corner, enlarged, lit))
+        parts.append(grid_drawing(grid, colour_by, corner, enlarged))
     return stacked(*parts, gap=10)
 
 
@@ -41,38 +52,56 @@ def cell_to_fit(grid: Grid, room: Size) -> Size:
     return grid.arrangement.cell_to_fit(Size(room.width - _gutter(grid), room.height))
 
 
-def grid_drawing(
-    grid: Grid, colour_by: str, room: Size, cell: Size | None = None, lit: Integers | None = None
-) -> Drawing:
-    """As much of the grid as fits in `room`, under its caption and ticks. Cells outside `lit`, if given, are faded."""
-    cell = cell or Size(*(max(side, FINEST_CELL) for side in cell_to_fit(grid, room)))
-    shown, gap, gutter = grid.arrangement, grid.arrangement.gap, _gutter(grid)
-    across, columns = _fitting(room.width - gutter + gap.width, cell.width, gap.width, shown.columns, shown.across)
-    down, rows = _fitting(room.height, cell.height, gap.height, shown.rows, shown.down)
+def grid_drawing(grid: Grid, colour_by: str, room: Size, cell: Size | None = None, marks: Marks = NO_MARKS) -> Drawing:
+    """As much of the grid as fits in `room`, under its caption and column numbers."""
+    part = Part(grid, room, cell)
+    return stacked(part.heading(), part.body(colour_by, marks))
 
-    lefts = [gutter + place * (columns * cell.width + gap.width) for place in range(across)]
-    tops = [TICK_HEIGHT + gap.height + place * (rows * cell.height + gap.height) for place in range(down)]
-    drawing = Drawing(room.width, tops[-1] + rows * cell.height + 2)
 
-    for left in lefts:
-        for column in _ticks(columns, cell.width, 30):
-            x = left + (column + 0.5) * cell.width
-            drawing.text(x, TICK_HEIGHT / 2, str(column), TICK_FONT, FAINT_INK, anchor="middle")
+class Part:
+    """The slices, rows and columns of a grid that fit in some room."""
 
-    for band, top in enumerate(tops):
-        for row in _ticks(rows, cell.height, 12):
-            y = top + (row + 0.5) * cell.height
-            drawing.text(gutter - 5, y, str(row * _row_step(grid)), TICK_FONT, FAINT_INK, anchor="end")
+    def __init__(self, grid: Grid, room: Size, cell: Size | None = None) -> None:
+        self.grid = grid
+        self.width = room.width
+        self.cell = cell = cell or _at_least(grid, room, grid.opening)
 
-        for number, left in zip(range(band * shown.across, shown.slices), lefts, strict=False):
-            cells = grid.cells_at(number, np.arange(rows), np.arange(columns))
-            drawing.place(Slice(grid, cells, cell).drawing(grid.colourings[colour_by], lit), left, top)
-            if shown.slice_shape:
-                name = shown.slice_name.format(*np.unravel_index(number, shown.slice_shape))
-                drawing.text(left, top - 9, name, TICK_FONT, INK, mono=True)
+        shown, gap, gutter = grid.arrangement, grid.arrangement.gap, _gutter(grid)
+        across, self.columns = _fitting(
+            room.width - gutter + gap.width, cell.width, gap.width, shown.columns, shown.across
+        )
+        down, self.rows = _fitting(room.height, cell.height, gap.height, shown.rows, shown.down)
 
-    whole = (across, down, columns, rows) == (shown.across, shown.down, shown.columns, shown.rows)
-    return stacked(caption(grid.caption if whole else f"{grid.caption}   (top left corner)", room.width), drawing)
+        self.whole = (across, down, self.columns, self.rows) == (shown.across, shown.down, shown.columns, shown.rows)
+        self.lefts = [gutter + place * (self.columns * cell.width + gap.width) for place in range(across)]
+        self.tops = [gap.height + place * (self.rows * cell.height + gap.height) for place in range(down)]
+
+    def heading(self) -> Drawing:
+        numbers = Drawing(self.width, TICK_HEIGHT)
+        for left in self.lefts:
+            for column in _ticks(self.columns, self.cell.width, 30):
+                x = left + (column + 0.5) * self.cell.width
+                numbers.text(x, TICK_HEIGHT / 2, str(column), TICK_FONT, FAINT_INK, anchor="middle")
+
+        text = self.grid.caption if self.whole else f"{self.grid.caption}   (the first part)"
+        return stacked(caption(text, self.width), numbers)
+
+    def body(self, colour_by: str, marks: Marks) -> Drawing:
+        grid, shown = self.grid, self.grid.arrangement
+        drawing = Drawing(self.width, self.tops[-1] + self.rows * self.cell.height + 2)
+
+        for band, top in enumerate(self.tops):
+            for row in _ticks(self.rows, self.cell.height, 12):
+                y = top + (row + 0.5) * self.cell.height
+                drawing.text(self.lefts[0] - 5, y, str(row * _row_step(grid)), TICK_FONT, FAINT_INK, anchor="end")
+
+            for number, left in zip(range(band * shown.across, shown.slices), self.lefts, strict=False):
+                cells = grid.cells_at(number, np.arange(self.rows), np.arange(self.columns))
+                drawing.place(Slice(grid, cells, self.cell).drawing(grid.colourings[colour_by], marks), left, top)
+                if shown.slice_shape:
+                    name = shown.slice_name.format(*np.unravel_index(number, shown.slice_shape))
+                    drawing.text(left, top - 9, name, TICK_FONT, INK, mono=True)
+        return drawing
 
 
 def caption(text: str, width: float) -> Drawing:
@@ -89,10 +118,10 @@ class Slice:
     cells: Integers
     cell: Size
 
-    def drawing(self, colouring: Colouring, lit: Integers | None) -> Drawing:
+    def drawing(self, colouring: Colouring, marks: Marks) -> Drawing:
         rows, columns = self.cells.shape
         drawing = Drawing(columns * self.cell.width, rows * self.cell.height)
-        self.fill(drawing, colouring, lit)
+        self.fill(drawing, colouring, marks.lit)
 
         for border in self.grid.borders:
             if min(self.size_of(self.grid.patch(border.digit))) >= border.smallest:
@@ -102,11 +131,21 @@ class Slice:
             needed = self.grid.smallest_cell(labelling)
             scale = min(self.cell.width / needed.width, self.cell.height / needed.height)
             if scale >= 1:
-                self.label(drawing, labelling, min(LARGEST_FONT, math.floor(scale * labelling.smallest_font)), lit)
+                self.label(
+                    drawing, labelling, min(LARGEST_FONT, math.floor(scale * labelling.smallest_font)), marks.lit
+                )
                 break
 
         drawing.rect(0, 0, drawing.width, drawing.height, stroke=INK)
+        for cells, thickness in [(marks.lit, 1), (marks.ringed, 2.5)]:
+            if cells is not None:
+                self.ring(drawing, cells, thickness)
         return drawing
+
+    def ring(self, drawing: Drawing, cells: Integers, thickness: float) -> None:
+        width, height = self.cell
+        for row, start, stop in _runs(np.isin(self.cells, cells)):
+            drawing.rect(start * width, row * height, (stop - start) * width, height, stroke=INK, thickness=thickness)
 
     def fill(self, drawing: Drawing, colouring: Colouring, lit: Integers | None) -> None:
         values = np.stack([self.grid.read(colouring.digit, self.cells, copy) for copy in self.grid.stripes(colouring)])
@@ -114,7 +153,7 @@ class Slice:
         colours[values == BLANK] = 255
         if lit is not None:
             faded = ~np.isin(self.cells, lit)
-            colours[:, faded] = 255 - (255 - colours[:, faded]) // 4
+            colours[:, faded] = 255 - (255 - colours[:, faded]) // 3
         drawing.cells(0, 0, drawing.width, drawing.height, colours)
 
     def rule(self, drawing: Drawing, border: Border) -> None:
@@ -153,6 +192,13 @@ class Slice:
 
     def size_of(self, patch: Patch) -> Size:
         return Size(patch.columns * self.cell.width, patch.rows * self.cell.height)
+
+
+def _at_least(grid: Grid, room: Size, smallest: Size) -> Size:
+    """A cell no smaller than `smallest`, and wider if there is width to spare."""
+    height = max(cell_to_fit(grid, room).height, smallest.height)
+    spare = cell_to_fit(grid, Size(room.width, math.inf)).width
+    return Size(max(min(spare, WIDEST * height), smallest.width), height)
 
 
 def _runs(flags: NDArray[np.bool_]) -> Iterator[tuple[int, int, int]]:

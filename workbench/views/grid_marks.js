@@ -9,6 +9,15 @@ import { cleared, INK, outline, snapped } from "./canvas.js";
 const MOST_OUTLINES = 600;
 
 /**
+ * A ring for one cell, and light for several.
+ * @param {number[]} cells
+ * @returns {Marks}
+ */
+export function marksOf(cells) {
+  return cells.length > 1 ? { lit: cells } : { ringed: cells };
+}
+
+/**
  * Copy the `lit` cells of the painted grid, which is faded meanwhile, and draw a ring round the `ringed` ones.
  * @param {HTMLCanvasElement} canvas
  * @param {HTMLCanvasElement} painted

@@ -44,7 +44,7 @@ class SlicePainter {
     this.slice = slice;
     this.x = x;
     this.y = y;
-    this.cell = { width: camera.x.cell, height: camera.y.cell };
+    this.cell = camera.cell;
   }
 
   /** @param {number} column */

@@ -1,11 +1,11 @@
 // A grid on the page: its caption, ticks and canvas, and the pointer and keys that choose cells, zoom and pan.
 
-/** @import { GridState } from "./grid.js" */
+/** @import { GridState, Size } from "./grid.js" */
 /** @import { Marks } from "./grid_marks.js" */
 import { BLEED } from "./canvas.js";
 import { element } from "./dom.js";
 import { BLANK, Grid } from "./grid.js";
-import { Camera, clamp } from "./grid_camera.js";
+import { Camera, clamp, scaled } from "./grid_camera.js";
 import { paintMarks } from "./grid_marks.js";
 import { paintGrid } from "./grid_painter.js";
 import { ticks } from "./grid_ticks.js";
@@ -14,6 +14,7 @@ import { ticks } from "./grid_ticks.js";
  * A grid is `usual` high, lower if it needs less but not below `lowest`, and up to `tallest` if labels then fit.
  * @typedef {{lowest: number, usual: number, tallest: number}} Heights
  * @typedef {{hover: (cell: number) => void, pin: (cell: number) => void}} Listener Both may get BLANK.
+ * @typedef {(camera: Camera) => Size} Zoom Gives the cell to zoom to.
  */
 
 const ZOOM_STEP = 1.5;
@@ -21,6 +22,13 @@ const SHORTEST_DRAG = 4;
 
 /** @type {Record<string, [rows: number, columns: number]>} */
 const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
+
+/** @type {Zoom} */
+const zoomIn = (camera) => scaled(camera.cell, ZOOM_STEP);
+/** @type {Zoom} */
+const zoomOut = (camera) => scaled(camera.cell, 1 / ZOOM_STEP);
+/** @type {Zoom} */
+const showAll = (camera) => camera.fitted;
 
 export class GridView {
   #caption = element("span", "wb-grid-caption");
@@ -41,6 +49,7 @@ export class GridView {
   #colourBy = "";
   #cursor = BLANK;
   #listener;
+  #labelsButton;
 
   /** @param {Listener} listener */
   constructor(listener) {
@@ -49,10 +58,10 @@ export class GridView {
     this.#stage.tabIndex = 0;
     this.#stage.role = "application";
 
-    this.#addButton("−", "Zoom out", (camera) => camera.zoom / ZOOM_STEP);
-    this.#addButton("+", "Zoom in", (camera) => camera.zoom * ZOOM_STEP);
-    this.#addButton("Labels", "Zoom to the labels", (camera) => camera.tellingZoom * 1.3);
-    this.#addButton("All", "Show all", () => 1);
+    this.#addButton("−", "Zoom out", zoomOut);
+    this.#addButton("+", "Zoom in", zoomIn);
+    this.#labelsButton = this.#addButton("Labels", "Zoom to the labels", (camera) => scaled(camera.telling, 1.4));
+    this.#addButton("All", "Show all", showAll);
 
     this.#followPointer();
     this.#stage.addEventListener("wheel", (event) => this.#turnWheel(event), { passive: false });
@@ -79,6 +88,7 @@ export class GridView {
     const { rows, columns, wrapped } = grid.arrangement;
     this.root.style.setProperty("--wb-gutter", `${String((rows - 1) * (wrapped ? columns : 1)).length}ch`);
     this.#caption.textContent = state.caption;
+    this.#labelsButton.hidden = state.labellings.length === 0;
     this.#stage.ariaLabel = `${state.caption}. Arrow keys choose a cell, Enter pins it, and plus and minus zoom.`;
     this.#fit();
     return grid;
@@ -115,14 +125,14 @@ export class GridView {
     const width = this.#stage.clientWidth;
     if (!camera || !width || width === camera.x.room) return;
 
-    const opening = !camera.x.room;
+    const zoomedIn = camera.x.room > 0 && !camera.showsAll;
     const { lowest, usual, tallest } = this.#heights;
     camera.x.room = width;
     camera.y.room = usual;
-    while (camera.tellingZoom > 1 && camera.y.room < tallest) camera.y.room += 8;
-    if (camera.tellingZoom > 1) camera.y.room = usual;
+    if (!camera.labelsFitWhole) camera.y.room = Math.max(usual, tallest);
+    if (!camera.labelsFitWhole) camera.y.room = usual;
 
-    camera.zoomTo(opening ? camera.openingZoom : camera.zoom);
+    camera.zoomTo(zoomedIn ? camera.cell : camera.grid.state.opening);
     camera.y.room = clamp(Math.ceil(camera.y.length), lowest, camera.y.room);
     this.#stage.style.height = `${camera.y.room}px`;
     this.#paint();
@@ -140,7 +150,7 @@ export class GridView {
   }
 
   /**
-   * @param {(camera: Camera) => number} zoomOf
+   * @param {Zoom} zoomOf
    * @param {{x: number, y: number}} [anchor] By default the marked cell if it is in view, else the corner.
    */
   #zoom(zoomOf, anchor) {
@@ -156,13 +166,14 @@ export class GridView {
   /**
    * @param {string} text
    * @param {string} meaning
-   * @param {(camera: Camera) => number} zoomOf
+   * @param {Zoom} zoomOf
    */
   #addButton(text, meaning, zoomOf) {
     const button = element("button", "wb-button", text);
     button.title = button.ariaLabel = meaning;
     button.addEventListener("click", () => this.#zoom(zoomOf));
     this.#zoomButtons.append(button);
+    return button;
   }
 
   #followPointer() {
@@ -201,7 +212,9 @@ export class GridView {
   #turnWheel(event) {
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
-    this.#zoom((camera) => camera.zoom * Math.exp(-clamp(event.deltaY, -30, 30) / 100), this.#pointOf(event));
+
+    const factor = Math.exp(-clamp(event.deltaY, -30, 30) / 100);
+    this.#zoom((camera) => scaled(camera.cell, factor), this.#pointOf(event));
   }
 
   /** @param {KeyboardEvent} event */
@@ -209,9 +222,9 @@ export class GridView {
     if (event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && event.key === "Enter")) return;
 
     if (event.key in ARROWS) this.#step(...ARROWS[event.key]);
-    else if (event.key === "+" || event.key === "=") this.#zoom((camera) => camera.zoom * ZOOM_STEP);
-    else if (event.key === "-") this.#zoom((camera) => camera.zoom / ZOOM_STEP);
-    else if (event.key === "0") this.#zoom(() => 1);
+    else if (event.key === "+" || event.key === "=") this.#zoom(zoomIn);
+    else if (event.key === "-") this.#zoom(zoomOut);
+    else if (event.key === "0") this.#zoom(showAll);
     else if (event.key === "Enter" || event.key === " ") this.#listener.pin(this.#cursor);
     else if (event.key === "Escape") this.#listener.pin(BLANK);
     else return;

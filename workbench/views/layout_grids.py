@@ -34,40 +34,37 @@ class Position(NamedTuple):
 
 
 def holders(layout: Layout) -> Integers:
-    """The inverse of the table: by [element, copy], the positions that hold each element, in rising order."""
+    """By [element, copy], the positions that hold each element, in rising order."""
     table = layout.table.ravel()
     elements = math.prod(layout.shape)
     padding = int(np.count_nonzero(table < 0))
 
-    if table.size - padding > elements:
-        return np.argsort(table, kind="stable")[padding:].astype(np.int32).reshape(elements, -1)
-
-    # Padding is -1, so it lands in a spare entry at the end.
-    positions = np.empty(elements + 1, np.int32)
-    positions[table] = np.arange(table.size, dtype=np.int32)
-    return positions[:-1, np.newaxis]
+    if table.size - padding == elements:
+        return layout.first_positions.reshape(elements, 1)
+    return np.argsort(table, kind="stable")[padding:].astype(np.int32).reshape(elements, -1)
 
 
 def tensor_grid(layout: Layout, room: Size) -> Grid:
-    """The tensor of a layout in registers, coloured by who holds each element."""
+    """The tensor, coloured by who holds each element."""
     positions = holders(layout)
-    arrangement = arrange(layout.shape, room, run=layout.vector)
-    return owners_grid("Tensor", arrangement, layout, positions)
-
-
-def owners_grid(name: str, arrangement: Arrangement, layout: Layout, positions: Integers) -> Grid:
-    """Cells that each hold some of the layout's positions."""
     position = Position.of(layout)
-    borders = [
-        CELL_BORDER,
-        Border(Digit(position.lane.step), THIN_INK, 1, 6),
-        Border(Digit(position.warp.step), INK, 2, 10),
-    ]
-    if position.block.radix > 1:
-        borders.append(Border(position.block, INK, 4, 10))
+    return Grid(
+        "Tensor",
+        _tensor_arrangement(layout, room),
+        positions,
+        owner_colourings(position),
+        [CELL_BORDER, *owner_borders(position)],
+        _owner_labellings(layout, positions),
+        telling=1,
+    )
 
-    labellings = _owner_labellings(layout, positions)
-    return Grid(name, arrangement, positions, _owner_colourings(position), borders, labellings, telling=1)
+
+def _tensor_arrangement(layout: Layout, room: Size) -> Arrangement:
+    """A short slice that has an element for each of its parent's rows stands upright, so that the two line up."""
+    length, *others = layout.shape
+    if not others and length <= room.height / 8 and layout.parent and layout.parent.dim == 1:
+        return matrix(length, 1, "dim 0 ↓")
+    return arrange(layout.shape, room, run=layout.vector)
 
 
 def threads_grid(layout: Layout, room: Size) -> Grid:
@@ -77,12 +74,12 @@ def threads_grid(layout: Layout, room: Size) -> Grid:
     first_registers = np.arange(blocks * warps * lanes)[:, np.newaxis] * registers
 
     position = Position.of(layout)
-    colourings = _owner_colourings(position) | {"register": Colouring(position.register, palettes.NEUTRAL)}
+    colourings = owner_colourings(position) | {"register": Colouring(position.register, palettes.NEUTRAL)}
     borders = [CELL_BORDER._replace(smallest=4), Border(position.warp, INK, 1, 8)]
     return Grid("Threads", arrangement, first_registers, colourings, borders, [Labelling("{}", (position.thread,), 9)])
 
 
-def _owner_colourings(position: Position) -> dict[str, Colouring]:
+def owner_colourings(position: Position) -> dict[str, Colouring]:
     """A hue for each warp, counted through the blocks of a cluster, in a shade for each lane."""
     by_warp = palettes.shaded_hues(len(palettes.HUES), position.lane.radix)
     colourings = {
@@ -95,24 +92,37 @@ def _owner_colourings(position: Position) -> dict[str, Colouring]:
     return colourings
 
 
+def owner_borders(position: Position) -> list[Border]:
+    """Between threads a hairline, which darkens when they are larger; between warps and blocks, thicker lines."""
+    thread, warp = Digit(position.lane.step), Digit(position.warp.step)
+    borders = [Border(thread, "#ffffff", 0.5, 5), Border(thread, THIN_INK, 1, 9), Border(warp, INK, 2, 10)]
+    if position.block.radix > 1:
+        borders.append(Border(position.block, INK, 4, 10))
+    return borders
+
+
+def thread_labellings(position: Position, sharers: tuple[str, ...]) -> list[Labelling]:
+    """ "5" and then "T5"; for a shared element "5+", "T5+" and then all its `sharers`."""
+    first = "{}+" if sharers else "{}"
+    return [
+        Labelling(first, (position.thread,), 9),
+        Labelling("T" + first, (position.thread,), 10),
+        Labelling("T{}", (position.thread,), 10, sharers),
+    ]
+
+
 def _owner_labellings(layout: Layout, positions: Integers) -> list[Labelling]:
-    """Warps, then threads, then registers. A shared element names its first owner and a +, then every owner."""
+    """Warps, then threads, then registers."""
     position = Position.of(layout)
-    warps = _sharers(positions, position.warp)
     threads = _sharers(positions, position.thread)
-    first_thread = "{}+" if threads else "{}"
 
-    blocks = _sharers(positions, position.block)
-    block_digits = (position.block,) if position.block.radix > 1 and not blocks else ()
-    block = "B{} " * len(block_digits)
-
+    in_one_block = position.block.radix > 1 and not _sharers(positions, position.block)
+    block, blocks = ("B{} ", (position.block,)) if in_one_block else ("", ())
     vector = Digit(layout.vector) if layout.vector > 1 else None
     return [
-        Labelling(block + "W{}", (*block_digits, position.warp), 10, warps),
-        Labelling(first_thread, (position.thread,), 9),
-        Labelling("T" + first_thread, (position.thread,), 10),
-        Labelling(block + "T{}", (*block_digits, position.thread), 10, threads),
-        Labelling(block + "r{}\nT{}", (*block_digits, position.register, position.thread), 11, threads, vector, 3),
+        Labelling(block + "W{}", (*blocks, position.warp), 10, _sharers(positions, position.warp), named=len(blocks)),
+        *thread_labellings(position, threads),
+        Labelling(block + "T{}\nr{}", (*blocks, position.thread, position.register), 11, threads, vector, len(blocks)),
     ]
 
 
@@ -123,11 +133,11 @@ def _sharers(positions: Integers, digit: Digit) -> tuple[str, ...]:
 
     names = [""] * digit.radix
     for first, element in zip(*np.unique(digit.of(positions[:, 0]), return_index=True), strict=True):
-        names[first] = _span(np.unique(digit.of(positions[element])).tolist())
+        names[first] = span_name(np.unique(digit.of(positions[element])).tolist())
     return tuple(names)
 
 
-def _span(numbers: list[int]) -> str:
+def span_name(numbers: list[int]) -> str:
     """ "0,32", "0–31", "0,4…28", or failing those "0+15 more"."""
     steps = set(np.diff(numbers).tolist())
     if len(numbers) > 2 and steps == {1}:

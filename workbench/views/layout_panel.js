@@ -7,6 +7,7 @@
 import { Choice } from "./choice.js";
 import { element, menu } from "./dom.js";
 import { BLANK } from "./grid.js";
+import { marksOf } from "./grid_marks.js";
 import { GridView } from "./grid_view.js";
 import { RegisterList } from "./layout_registers.js";
 import { PackedArray } from "./packing.js";
@@ -27,8 +28,9 @@ import { counted, elementName, positionsName } from "./readout.js";
 
 export class LayoutPanel {
   /**
-   * Hears which elements the user has chosen here, so that another panel can `follow`.
-   * @type {(elements: number[]) => void}
+   * Hears which elements the user has chosen here, so that another panel can `follow`. With a single element
+   * comes its first position in the table.
+   * @type {(elements: number[], position?: number) => void}
    */
   onChoose = () => {};
 
@@ -119,7 +121,7 @@ export class LayoutPanel {
     else this.#showElements(shown, elements, chosen?.where === "position");
 
     this.#readout.classList.toggle("wb-pinned", pinned);
-    this.onChoose(elements);
+    this.onChoose(elements, elements.length === 1 ? shown.holders.numbersIn(elements[0])[0] : undefined);
   }
 
   /**
@@ -131,7 +133,7 @@ export class LayoutPanel {
     const places = [...new Set(positions.map((position) => Math.floor(position / shown.depth)))].sort((a, b) => a - b);
     const single = elements.length === 1;
 
-    this.#tensor.mark(single ? { ringed: elements } : elements.length ? { lit: elements } : {});
+    this.#tensor.mark(marksOf(elements));
     if (!places.length) this.#hardware.mark({});
     else if (!shown.inRegisters && single) this.#hardware.mark({ ringed: places });
     else this.#hardware.mark({ lit: places, ringed: places.length === 1 ? places : [] });

@@ -24,6 +24,12 @@ TALLEST = 360
 NARROWEST_BESIDE = 720
 """A narrower panel has the hardware under the tensor. layout_panel.css says the same."""
 
+PAIR_ROOM = Size(528, 260)
+"""For each of two panels side by side."""
+
+MARGIN = 10
+"""Round a whole picture."""
+
 THREADS_WIDTH = 330
 GAP = 24
 DRAWN_REGISTERS = 16
@@ -59,14 +65,18 @@ def panel_drawing(layout: Layout, width: float, title: str = "", height: float =
     first = labelled_drawing(tensor.grid, colour_by, _grown(tensor))
 
     if layout.in_registers:
-        threads = grid_drawing(hardware.grid, colour_by, hardware.room)
-        registers = _registers_drawing(layout, tensor.grid.colourings[colour_by], hardware.room.width)
-        second = stacked(threads, registers, gap=6)
+        second = grid_drawing(hardware.grid, colour_by, hardware.room)
     else:
         second = labelled_drawing(hardware.grid, colour_by, _grown(hardware))
 
-    body = side_by_side(first, second, gap=GAP) if width >= NARROWEST_BESIDE else stacked(first, second, gap=6)
-    return stacked(heading(title, layout.summary, width), body, gap=2)
+    if width < NARROWEST_BESIDE:
+        body = stacked(first, second, gap=6)
+    elif layout.in_registers:
+        registers = _registers_drawing(layout, tensor.grid.colourings[colour_by], hardware.room.width)
+        body = side_by_side(first, stacked(second, registers, gap=6), gap=GAP)
+    else:
+        body = side_by_side(first, second, gap=GAP)
+    return stacked(_heading(title, layout.summary, width), body, gap=2)
 
 
 def heights(room: Size) -> State:
@@ -74,12 +84,12 @@ def heights(room: Size) -> State:
     return {"lowest": min(room.height, USUAL_ROOM.height), "usual": room.height, "tallest": TALLEST}
 
 
-def heading(title: str, summary: str, width: float) -> Drawing:
-    """A bold title with a summary after it, or under it where the line is too short for both."""
+def _heading(title: str, summary: str, width: float) -> Drawing:
+    """A bold title with a summary after it, or under it in a narrow panel."""
     bold = paragraph(title, width, 14, bold=True)
     bold.width = text_width(title, 14, bold=True) + 16 if title else 0
 
-    if bold.width + text_width(summary, 14) <= width:
+    if width >= NARROWEST_BESIDE and bold.width + text_width(summary, 14) <= width:
         return side_by_side(bold, paragraph(summary, width - bold.width, 14))
     return stacked(paragraph(title, width, 14, bold=True), paragraph(summary, width, 14))
 
@@ -92,11 +102,11 @@ def _panes(layout: Layout, room: Size) -> tuple[Pane, Pane]:
         return Pane(tensor, half), Pane(memory, half)
 
     tensor_room = Size(room.width - GAP - THREADS_WIDTH, room.height) if beside else room
-    threads_room = Size(THREADS_WIDTH if beside else room.width, _threads_height(layout, room.height))
+    threads_room = Size(THREADS_WIDTH if beside else room.width, threads_height(layout, room.height))
     return Pane(tensor_grid(layout, tensor_room), tensor_room), Pane(threads_grid(layout, threads_room), threads_room)
 
 
-def _threads_height(layout: Layout, tensor_height: float) -> float:
+def threads_height(layout: Layout, tensor_height: float) -> float:
     blocks, warps, *_ = layout.sizes
     return min(blocks * (18 * warps + 22 * (blocks > 1)), 0.7 * tensor_height)
 
@@ -115,7 +125,7 @@ def _registers_drawing(layout: Layout, colouring: Colouring, width: float) -> Dr
     """Thread 0's first registers, each with the coordinates of its element, and a box round each vector."""
     held = layout.table[0, 0, 0]
     shown = held[:DRAWN_REGISTERS]
-    names = [",".join(map(str, np.unravel_index(element, layout.shape or (1,)))) for element in shown]
+    names = [",".join(map(str, np.unravel_index(element, layout.shape))) for element in shown]
 
     chip = Size(max(38, 10 + text_width(max(names, key=len), 11, mono=True)), 32)
     across = 1 << (max(1, int(width // chip.width)).bit_length() - 1)

@@ -1,13 +1,11 @@
 /** @import { Model } from "./dom.js" */
-/** @import { PanelState } from "./layout_panel.js" */
+/** @import { SheetState } from "./layout_sheet.js" */
 import { viewRoot } from "./dom.js";
-import { LayoutPanel } from "./layout_panel.js";
+import { LayoutSheet } from "./layout_sheet.js";
 
 export default {
-  /** @param {{model: Model<{title: string, panel: PanelState}>, el: HTMLElement}} context */
+  /** @param {{model: Model<SheetState>, el: HTMLElement}} context */
   render({ model, el }) {
-    const panel = new LayoutPanel();
-    viewRoot(el, "wb-layout").append(panel.root);
-    panel.show(model.get("panel"), model.get("title"));
+    viewRoot(el, "wb-layout").append(new LayoutSheet(model).root);
   },
 };

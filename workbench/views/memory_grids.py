@@ -10,6 +10,9 @@ from workbench.views.arrangement import Arrangement, Size, arrange, by_block, ma
 from workbench.views.grid import Colouring, Digit, Grid, Labelling, coordinate_digits
 from workbench.views.layout_grids import holders
 
+SAMPLE = 2**16
+"""The start of memory is enough to choose colours and a row length by."""
+
 
 def memory_grids(layout: Layout, room: Size) -> tuple[Grid, Grid]:
     """The tensor labelled with where each element lies, and the memory labelled with what lies there."""
@@ -20,12 +23,13 @@ def memory_grids(layout: Layout, room: Size) -> tuple[Grid, Grid]:
     tensor.labellings = [Labelling(",".join(["{}"] * len(address)), address, 9)]
 
     memory = Grid("Memory", _memory_arrangement(layout, room), layout.table.reshape(-1, 1), {})
-    memory.labellings = [Labelling(",".join(["{}"] * len(coordinates)), coordinates, 9)] if coordinates else []
+    memory.labellings = [Labelling(",".join(["{}"] * len(coordinates)), coordinates, 9)]
 
     # Each colouring is one of the element or one of the address, and both grids show it.
     for dim in _dims_by_speed(layout):
-        tensor.colourings[f"dim {dim}"] = _bands(coordinates[dim]._replace(of_index=True))
-        memory.colourings[f"dim {dim}"] = _bands(coordinates[dim])
+        bands = _bands(coordinates[dim], layout)
+        tensor.colourings[f"dim {dim}"] = bands._replace(digit=bands.digit._replace(of_index=True))
+        memory.colourings[f"dim {dim}"] = bands
     for axis, digit in reversed(list(zip(layout.axes, address, strict=True))):
         tensor.colourings[axis] = _gradient(digit)
         memory.colourings[axis] = _gradient(digit._replace(of_index=True))
@@ -35,7 +39,7 @@ def memory_grids(layout: Layout, room: Size) -> tuple[Grid, Grid]:
 def _dims_by_speed(layout: Layout) -> list[int]:
     """The tensor's dimensions, beginning with the one that neighbours in memory step along."""
     second = max(0, int(layout.table.flat[min(1, layout.table.size - 1)]))
-    steps = np.unravel_index(second, layout.shape) if layout.shape else ()
+    steps = np.unravel_index(second, layout.shape)
     return sorted(range(len(layout.shape)), key=lambda dim: steps[dim] == 0)
 
 
@@ -58,14 +62,22 @@ def _line_length(layout: Layout) -> int:
         return 0
 
     fastest = coordinate_digits(layout.shape)[_dims_by_speed(layout)[0]]
-    elements = layout.table.ravel()[:4096]
+    elements = layout.table.ravel()[:SAMPLE]
     elsewhere = (elements >= 0) & (elements != fastest.of(elements) * fastest.step)
     return int(np.argmax(elsewhere))
 
 
-def _bands(digit: Digit) -> Colouring:
-    """A hue for each eighth of the digit's range, so that a swizzle shows as hues changing places."""
-    shades = math.ceil(digit.radix / len(palettes.HUES))
+def _bands(digit: Digit, layout: Layout) -> Colouring:
+    """A hue for each run that stays together in memory, so that a swizzle shows as hues changing places.
+
+    Where runs are single elements or whole rows, a hue for each eighth of the dimension.
+    """
+    elements = layout.table.ravel()[:SAMPLE]
+    elements = elements[elements >= 0]
+    starts = elements[1:][np.diff(elements) != digit.step]
+
+    run = int(np.gcd.reduce(digit.of(starts)))
+    shades = run if run > 1 else math.ceil(digit.radix / len(palettes.HUES))
     return Colouring(digit, palettes.shaded_hues(len(palettes.HUES), min(shades, palettes.LONGEST_RAMP)))
 
 

@@ -28,6 +28,14 @@ export class PackedArray {
 }
 
 /**
+ * @param {number[]} numbers
+ * @returns {Packed}
+ */
+export function packed(numbers) {
+  return { high: new DataView(Int32Array.from(numbers).buffer), low: new DataView(new ArrayBuffer(4)) };
+}
+
+/**
  * A copy, because a buffer from the kernel can start at any byte of its message.
  * @param {DataView} bytes
  */

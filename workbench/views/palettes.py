@@ -27,7 +27,7 @@ LONGEST_RAMP = 256
 
 NEUTRAL: Palette = np.array([[225, 225, 225]], dtype=np.uint8)
 
-PALEST, DEEPEST = 0.32, 0.92
+MIDDLE_STRENGTH, WIDEST_SPREAD, LARGEST_STEP = 0.62, 0.6, 0.12
 
 
 def tinted(hues: ArrayLike, strengths: ArrayLike) -> Palette:
@@ -39,7 +39,8 @@ def tinted(hues: ArrayLike, strengths: ArrayLike) -> Palette:
 
 def shaded_hues(hues: int, shades: int = 1) -> Palette:
     """Colour `hue * shades + shade`, with the shades from pale to deep."""
-    strengths = np.linspace(PALEST, DEEPEST, shades) if shades > 1 else np.array([0.65])
+    spread = min(WIDEST_SPREAD, LARGEST_STEP * (shades - 1))
+    strengths = MIDDLE_STRENGTH + np.linspace(-spread / 2, spread / 2, shades)
     return tinted(np.arange(hues)[:, np.newaxis], strengths)
 
 
