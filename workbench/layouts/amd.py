@@ -62,20 +62,27 @@ class WarpGrid(Accumulator):
 
     @property
     def tiles(self) -> Ints:
-        return self.tiles_per_warp or (1,) * self.rank
+        """Triton writes the default as any number of ones."""
+        return (1,) * self.rank if set(self.tiles_per_warp) <= {1} else self.tiles_per_warp
 
-    def result(self, share: Ints) -> Tile:
+    def operand_cluster(self, k: int) -> Matrix:
+        """Triton splits these operands over a cluster just as it does the result, even along K."""
+        return self.cga_layout
+
+    def result(self, shape: Ints) -> Tile:
         tile = self.result_instruction()
-        for dim in reversed(range(self.rank)):
-            tile.spread("register", dim, self.tiles[dim])
-            tile.spread("warp", dim, self.warps_per_cta[dim])
-            tile.grow("register", share, [dim])
+        tile.spread("register", N, self.tiles[N])
+        tile.spread("warp", N, self.warps_per_cta[N])
+        tile.grow("register", shape, [N])
+
+        tile.spread("register", M, self.tiles[M])
+        tile.spread_each("warp", self.warps_per_cta, reversed(range(self.rank - 1)))
         return tile
 
-    def operand(self, index: int, k_width: int, share: Ints) -> Tile:
+    def operand(self, index: int, k_width: int, shape: Ints) -> Tile:
         k, other = operand_dims(index)
         tile = self.operand_instruction(index, k_width)
-        tile.grow("register", share, [k])
+        tile.grow("register", shape, [k])
         tile.spread("register", other, self.tiles[other])
         spread_operand(tile, "warp", self.warps_per_cta, reversed(range(self.rank)), k)
         return tile
@@ -149,9 +156,9 @@ class WmmaInstruction(Accumulator):
         k, other = operand_dims(index)
         lanes = 16 if self.version == 1 else 32  # on RDNA3 both halves of a warp hold the same operands
 
-        tile = _instruction(self.rank, lanes, k, k_width, (16, self.instr_shape[2]))
+        tile = _instruction(self.rank, lanes, k, k_width, (16, self.instr_shape[2] * lanes // 32))
         tile.copy("lane", 32 // lanes)
-        tile.spread("register", other, self.instr_shape[index] // 16)
+        tile.spread("register", other, self.instr_shape[1 - index if self.transposed else index] // 16)
         return tile
 
 
@@ -189,15 +196,15 @@ class Wmma(WmmaInstruction):
 
     def printed(self) -> dict[str, Any]:
         entries = super().printed()
-        arrangement = {axis: entries.pop(axis) for axis in ("register", "warp") if axis in entries}
+        arrangement = {axis: entries.pop(axis, ()) for axis in ("register", "warp")}
         return entries | {"ctaLayout": arrangement}
 
-    def result(self, share: Ints) -> Tile:
+    def result(self, shape: Ints) -> Tile:
         tile = self.result_instruction()
         tile.arrange(register=self.reg_bases, warp=self.warp_bases)
         return tile
 
-    def operand(self, index: int, k_width: int, share: Ints) -> Tile:
+    def operand(self, index: int, k_width: int, shape: Ints) -> Tile:
         k = operand_dims(index)[0] % self.rank
         registers = [basis for basis in without_steps_along(k, self.reg_bases) if any(basis)]
 

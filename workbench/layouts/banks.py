@@ -1,8 +1,8 @@
 """Bank conflicts when a tensor moves between registers and shared memory by plain loads and stores.
 
 Shared memory has 32 banks of 32-bit words, and word w lies in bank w % 32. One *access* is one instruction of one
-warp, in which each lane moves a vector of up to 128 bits. Wide vectors are served a few lanes at a time, in
-*phases* of at most 128 bytes. A phase takes one *wavefront* for each different word in its busiest bank.
+warp, in which each lane moves a vector of up to 128 bits. It is served in *phases* of at most 32 lanes and
+128 bytes. A phase takes one *wavefront* for each different word in its busiest bank.
 """
 
 from collections.abc import Sequence
@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 from workbench.display import Displayable
 from workbench.errors import WorkbenchError
 from workbench.layouts.encoding import require, require_one_of
-from workbench.layouts.linear import Table
+from workbench.layouts.linear import Table, log2
 from workbench.layouts.model import Layout, layouts_of_one_tensor, require_registers
+from workbench.layouts.swizzled import Nvmma
 from workbench.layouts.wording import by, count
 
 BANKS = 32
@@ -85,8 +86,11 @@ class BankConflicts(Displayable):
 
         by_slot = registers[np.argsort(self.offsets[0, 0, 0, registers] % width, kind="stable")]
         groups = by_slot.reshape(width, -1).T
-        if (groups - groups[:, :1] != groups[0] - groups[0, 0]).any():
-            return None
+        for bit in range(log2(width)):
+            # An instruction names its registers outright, so each bit of a slot must be a fixed step in registers.
+            steps = np.diff(groups.reshape(-1, 2, 1 << bit), axis=1)
+            if steps.min() != steps.max():
+                return None
 
         offsets = self.offsets[..., groups]
         aligned_starts = offsets[..., :1] // width * width
@@ -104,7 +108,7 @@ class BankConflicts(Displayable):
 
     @property
     def lanes_per_phase(self) -> int:
-        return self.registers.sizes[2] // max(1, self.vector * self.bits // WORD_BITS)
+        return BANKS // max(1, self.vector * self.bits // WORD_BITS)
 
     @cached_property
     def _starts(self) -> Integers:
@@ -177,9 +181,7 @@ class BankConflicts(Displayable):
             f"An instruction takes up to {self.wavefronts.max()} wavefronts where {phases} would do."
         )
         if self.excess != self.ways - 1:
-            lines.append(
-                f"Gluon counts an excess of {self.excess}: it misses lanes that want different parts of words."
-            )
+            lines.append(f"Gluon counts an excess of {self.excess}: it misses lanes that want other parts of words.")
         return "\n".join(lines)
 
     def __repr__(self) -> str:
@@ -219,6 +221,7 @@ def bank_conflicts(
         raise WorkbenchError(f"The second argument of bank_conflicts must lay out shared memory, not be {shared.kind}.")
 
     if bits is None:
-        bits = getattr(shared.encoding, "element_bitwidth", 16)
+        bits = shared.encoding.element_bitwidth if isinstance(shared.encoding, Nvmma) else 16
+    require(isinstance(bits, int | np.integer), "bits", bits, "be a whole number")
     require_one_of("bits", bits, (8, 16, 32, 64))
-    return BankConflicts(registers, shared, int(bits or 0))
+    return BankConflicts(registers, shared, int(bits))

@@ -17,13 +17,17 @@ CROSSINGS = ("nothing", "register", "lane", "warp", "block")
 """From cheapest to dearest. The arrays of a `Conversion` hold indices into this."""
 
 _NOTHING, _REGISTER, _LANE, _WARP, _BLOCK = range(len(CROSSINGS))
-_COSTS = (
-    "They are the same layout, so the conversion is free.",
-    "Every thread already holds what it needs. Only the names of registers change, which costs next to nothing.",
-    "Elements change lanes but never leave their warp, so shuffles can move them, with no barrier. "
-    "A compiler may still choose shared memory when that would take many shuffles.",
-    "Elements change warps, so they go through shared memory: a store, a barrier and a load.",
-    "Elements change blocks, so they go through the cluster's distributed shared memory, with a cluster barrier.",
+_COSTS = {
+    "nothing": "They are the same layout, so the conversion is free.",
+    "register": "Every thread already holds what it needs and only renames its registers, which is next to free.",
+    "lane": "Elements change lanes but never leave their warp, so shuffles can move them, with no barrier. "
+    "A compiler may still choose shared memory.",
+    "warp": "Elements change warps, so they go through shared memory: a store, a barrier and a load.",
+    "block": "Elements change blocks, so they go through distributed shared memory, with a barrier for the cluster.",
+}
+_SELECTION = (
+    "Every thread already holds what it needs, but which registers it keeps depends on the thread. "
+    "Triton does not count that as trivial, and may use shuffles or shared memory all the same."
 )
 _FATES = ("stay in place", "change register", "change lane", "change warp", "change block")
 
@@ -84,13 +88,22 @@ class Conversion(Displayable):
         return CROSSINGS[max(at_least, int(self.by_position.max()))]
 
     @property
+    def is_renaming(self) -> bool:
+        """Whether every thread just renames its registers in the same way: what Triton calls a trivial conversion."""
+        held, needed = self.source.table, self.target.table
+        register_of = {element: register for register, element in enumerate(held[0, 0, 0].tolist())}
+        registers = [register_of.get(element, 0) for element in needed[0, 0, 0].tolist()]
+        return np.array_equal(held[..., registers], needed)
+
+    @property
     def summary(self) -> str:
         return f"{self.source.kind} to {self.target.kind}, {by(self.source.shape)}: crosses {self.crosses}"
 
     def explain(self) -> str:
         fates = [f"{number} {fate}" for number, fate in zip(self.counts.values(), _FATES, strict=True) if number]
         tally = f"Of {count(self.by_element.size, 'element')}, {'; '.join(fates)}."
-        return "\n".join([f"{self.summary}.", _COSTS[CROSSINGS.index(self.crosses)], tally])
+        cost = _SELECTION if self.crosses == "register" and not self.is_renaming else _COSTS[self.crosses]
+        return "\n".join([f"{self.summary}.", cost, tally])
 
     def __repr__(self) -> str:
         return f"<Conversion {self.summary}; tables {self.source.checksum} and {self.target.checksum}>"

@@ -160,7 +160,7 @@ class Slice(Distributed):
 
     def describe(self, shape: Ints) -> list[str]:
         return [
-            f"dim: this is a {self.parent.kind} layout of rank {self.parent.rank} with dimension {self.dim} squeezed "
+            f"dim: this is its rank-{self.parent.rank} {self.parent.kind} parent with dimension {self.dim} squeezed "
             "out, as after a reduction along it or before a broadcast along it.",
             f"Threads that differ only along dimension {self.dim} of the parent now hold the same elements.",
         ]
@@ -218,6 +218,7 @@ class GenericLinear(Linear):
     """A linear layout whose warps may step along several dimensions at once."""
 
     kind = "generic_linear"
+    has_own_shape = True
 
     def check_bases(self) -> None:
         require_bases(self.rank, **self.printed())

@@ -201,4 +201,7 @@ def require_shape_rank(shape: Ints, rank: int) -> None:
 
 
 def _as_lists(value: Any) -> Any:
+    """A value as messages show it. Python refuses to print an int of thousands of digits."""
+    if isinstance(value, int) and value.bit_length() > 64:
+        return "a huge number"
     return [_as_lists(entry) for entry in value] if type(value) is tuple else value

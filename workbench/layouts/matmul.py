@@ -16,7 +16,7 @@ from workbench.layouts.attribute import (
 )
 from workbench.layouts.distributed import Blocked, Distributed
 from workbench.layouts.encoding import about, require, require_one_of, require_powers_of_two
-from workbench.layouts.linear import Bases, Ints, Matrix, Tile, block_share
+from workbench.layouts.linear import Bases, Ints, Matrix, Tile
 from workbench.layouts.wording import by
 
 M, N = -2, -1
@@ -37,22 +37,26 @@ class Accumulator(Distributed):
     cga_layout: Matrix = field(default=(), metadata=CLUSTER, kw_only=True)
 
     @abstractmethod
-    def result(self, share: Ints) -> Tile:
-        """One block's pattern, for its share of the tensor."""
+    def result(self, shape: Ints) -> Tile:
+        """One block's pattern for the result."""
 
     @abstractmethod
-    def operand(self, index: int, k_width: int, share: Ints) -> Tile:
+    def operand(self, index: int, k_width: int, shape: Ints) -> Tile:
         """One block's pattern for operand A (0) or B (1), in which a thread holds runs of `k_width` along K."""
 
     def check_operand(self, index: int, k_width: int) -> None:
         require_powers_of_two("kWidth", k_width)
+
+    def operand_cluster(self, k: int) -> Matrix:
+        """Every block needs all of K."""
+        return without_steps_along(k, self.cga_layout)
 
     @property
     def tile(self) -> Ints:
         return across_cluster(self.result((1,) * self.rank).extent, self.cga_layout)
 
     def bases(self, shape: Ints) -> Bases:
-        tile = self.result(block_share(shape, self.cga_layout))
+        tile = self.result(shape)
         return tile.fit("register", shape, reversed(range(self.rank)), self.cga_layout)
 
     def check_warps(self, warps: Ints) -> None:
@@ -126,12 +130,12 @@ class NvidiaMma(Accumulator):
         tile.spread("register", along, extent[1] // (4 * run))
         return tile
 
-    def result(self, share: Ints) -> Tile:
+    def result(self, shape: Ints) -> Tile:
         tile = self._fragment(N, M, 2, self._instruction)
         tile.spread_each("warp", self.warps_per_cta, self._warp_order)
         return tile
 
-    def operand(self, index: int, k_width: int, share: Ints) -> Tile:
+    def operand(self, index: int, k_width: int, shape: Ints) -> Tile:
         k, other = operand_dims(index)
         lines = self._instruction[0] if index == 0 else 8
         runs = self._instruction[0] // 2
@@ -181,7 +185,8 @@ class DotOperand(Distributed):
 
     @property
     def _cluster(self) -> Matrix:
-        """Every block needs all of K."""
+        if isinstance(self.parent, Accumulator):
+            return self.parent.operand_cluster(self._k)
         return without_steps_along(self._k, self.parent.cga_layout)
 
     @property
@@ -189,18 +194,15 @@ class DotOperand(Distributed):
         return across_cluster(self._pattern((1,) * self.rank).extent, self._cluster)
 
     def bases(self, shape: Ints) -> Bases:
-        if isinstance(self.parent, Blocked):
-            order = list(self.parent.order)
-        else:
-            order = [*operand_dims(self.operand_index), 0]
-        return self._pattern(block_share(shape, self._cluster)).fit("register", shape, order, self._cluster)
+        order = self.parent.order if isinstance(self.parent, Blocked) else (*operand_dims(self.operand_index), 0)
+        return self._pattern(shape).fit("register", shape, order, self._cluster)
 
-    def _pattern(self, share: Ints) -> Tile:
+    def _pattern(self, shape: Ints) -> Tile:
         if isinstance(self.parent, Accumulator):
-            return self.parent.operand(self.operand_index, self.k_width, share)
+            return self.parent.operand(self.operand_index, self.k_width, shape)
 
         patch = list(self.parent.size_per_thread)
-        patch[self._k] = share[self._k]
+        patch[self._k] = shape[self._k]
 
         tile = Tile(self.rank, self.axes)
         tile.spread_each("register", patch, self.parent.order)
@@ -215,7 +217,7 @@ class DotOperand(Distributed):
         else:
             along_k = f"kWidth: a thread holds runs of {self.k_width} along K."
         return [
-            f"opIdx: this is operand {name} of A @ B, for a product in a {self.parent.kind} layout. "
+            f"opIdx: this is operand {name} of A @ B, whose product has the layout {self.parent.kind}. "
             f"K, which the product sums over, is dimension {self._k}.",
             along_k,
             f"Warps that work on the same {lines} of the product hold the same elements of {name}.",

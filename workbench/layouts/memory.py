@@ -81,6 +81,6 @@ class Memory(Attribute):
     def describe(self, shape: Ints) -> list[str]:
         buffers, buffer = self.split(shape)
         sentences = self.describe_buffer(buffer) + self.describe_cluster()
-        if buffer != shape:
-            sentences.append(f"Dimension 0 counts {count(buffers, 'buffer')} of {by(buffer)}, one after another.")
-        return sentences
+        if buffer == shape:
+            return sentences
+        return [f"This is {count(buffers, 'buffer')} of {by(buffer)}, one after another. In each buffer:", *sentences]

@@ -1,6 +1,5 @@
 """The one model of a layout: a table from hardware position to element."""
 
-import operator
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +16,7 @@ from workbench.layouts.distributed import Slice
 from workbench.layouts.encoding import THREAD_AXES, Encoding, Field, Level, require
 from workbench.layouts.limits import MAX_POSITIONS, MAX_RANK, check_limit
 from workbench.layouts.linear import Bases, Ints, Table, flat_index
-from workbench.layouts.pasted import Spec, read_setting, read_shape, read_spec
+from workbench.layouts.pasted import Spec, read_numbers, read_setting, read_shape, read_spec
 from workbench.layouts.wording import by
 
 
@@ -129,13 +128,12 @@ class Layout(Displayable):
     def owners(self, index: int | Sequence[int]) -> list[Ints]:
         """Every position that holds the element with these coordinates, as indices into `table`."""
         try:
-            coordinates = tuple(map(operator.index, index if np.iterable(index) else [index]))  # type: ignore[arg-type]
+            coordinates = read_numbers(index)
         except TypeError:
             raise WorkbenchError("An index must be whole numbers, one for each dimension, such as (3, 5).") from None
 
-        inside = len(coordinates) == len(self.shape) and all(
-            map(operator.contains, map(range, self.shape), coordinates)
-        )
+        inside = len(coordinates) == len(self.shape)
+        inside = inside and all(0 <= at < size for at, size in zip(coordinates, self.shape, strict=True))
         require(inside, "index", coordinates, f"name an element inside the shape {by(self.shape)}")
 
         positions = np.argwhere(self.table == flat_index(coordinates, self.shape))

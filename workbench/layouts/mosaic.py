@@ -170,7 +170,7 @@ class Tiled(Fragment):
         sentences += [f"Level {number}: {level.words}" for number, level in enumerate(self.levels(shape), start=1)]
         if self.unreduced_operation:
             sentences.append(
-                f"An element's owners hold partial results, still to be combined by {self.unreduced_operation}."
+                f"An element's owners hold partial results, yet to be combined by {self.unreduced_operation}."
             )
         return sentences
 

@@ -2,7 +2,6 @@
 
 import operator
 import re
-import unicodedata
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
@@ -20,23 +19,27 @@ from workbench.layouts.wording import excerpt, listing
 _NOISE = re.compile(
     r"""
       ```\w*$ | `                       # Markdown fences
-    | ^[ \t]*(?:>>>|\.\.\.|>)[ ]        # prompts and quotes
-    | ^[ \t]*//.* | (?<=>)[ ]+//.*      # MLIR comments
+    | ^[ ]*(?:>>>|\.\.\.|>)[ ]          # prompts and quotes
+    | ^[ ]*//.* | (?<=>)[ ]+//.*        # MLIR comments
     | \#[ ].*                           # Python comments
-    | ^[ \t]*(?:from|import)[ ].*
+    | ^[ ]*(?:from|import)[ ].*
     | [\u200b\ufeff]                    # spaces of no width
     """,
     re.VERBOSE | re.MULTILINE,
 )
+"""What is passed over."""
+
 _LANDMARK = re.compile(
     r"""
-      (?P<defined>\#\w+|^[ \t]*[A-Za-z_]\w*) (?:[ \t]*:[ \t]*[\w.]+)? [ \t]*=\s*
-    | (?P<type>\btensor|\bmemdesc)<
-    | (?P<attribute>\#\w+\.\w+<)
-    | (?P<call>(?<![\w.])[\w.]*Layout[\w.]*\()
+      (?P<defined>\#\w+|^[ ]*[A-Za-z_]\w*) (?:[ ]*:[ ]*[\w.]+)? [ ]*=\s*
+    | \b(?P<type>tensor|memdesc|tensordesc)<
+    | (?P<attribute>\#\w+\.\w+\s*<)
+    | (?P<call>(?<![\w.])[\w.]{0,80}Layout[\w.]{0,30}\()
     """,
     re.VERBOSE | re.MULTILINE,
 )
+"""The start of a definition (`#name =` or `name: annotation =`), a type, an attribute or a layout's call."""
+
 _BARE_FIELDS = re.compile(r"<?\{(\s*[A-Za-z]\w*\s*=.*)\}>?", re.DOTALL)
 _TELLING_FIELDS = {
     "opIdx": "dot_op",
@@ -49,10 +52,14 @@ _TELLING_FIELDS = {
     "swizzlingByteWidth": "nvmma_shared",
     "lane": "linear",
 }
+"""A field that gives each kind away. The kinds that have a parent come first, as they hold its fields too."""
+
 _DIMENSIONS = re.compile(r"\s*((?:\d{1,20}\s*x\s*){0,64})(?:b?f|i|tf)?(\d\d?)?")
+"""The start of a type: its shape, then the width of its elements."""
+
 _ALLOCATION = re.compile(r",\s*(\d{1,20}(?:x\d{1,20})*)\s*>$")
-_LAYOUT_TERM = re.compile(r"#|[\w.]*(?:layout|Layout|LAYOUT)")
-_NOT_A_LAYOUT = re.compile(r"#\w+\.(?:shared_memory|tensor_memory)\b")
+_LAYOUT_TERM = re.compile(r"#\w+\.\w+\s*<|#\w+$|[\w.]{0,80}(?:Layout|LAYOUT)")
+_MENTION = re.compile(r"#?\b\w+(?![\w.]| *=)")
 
 
 class Spec(NamedTuple):
@@ -86,9 +93,7 @@ def read_shape(shape: Any) -> Ints:
     try:
         if isinstance(shape, str):
             shape = [int(size) for size in re.split(r"\s*[x×,]\s*|\s+", shape.strip("()[], "), maxsplit=MAX_RANK)]
-        sizes = shape if np.iterable(shape) else [shape]
-        check_limit(len(sizes), MAX_RANK, "dimensions")
-        found = tuple(map(operator.index, sizes))
+        found = read_numbers(shape)
     except (TypeError, ValueError):
         raise WorkbenchError('shape must be whole numbers, such as (64, 16) or "64x16".') from None
 
@@ -96,12 +101,20 @@ def read_shape(shape: Any) -> Ints:
     return found
 
 
+def read_numbers(numbers: Any) -> Ints:
+    """One whole number or several, as a tuple. Anything else raises TypeError."""
+    several = numbers if np.iterable(numbers) else [numbers]
+    found = tuple(map(operator.index, islice(several, MAX_RANK + 1)))
+    check_limit(len(found), MAX_RANK, "dimensions")
+    return found
+
+
 def read_setting(name: str, value: Any) -> Any:
     """A new value for a field, given as itself or as text."""
-    text = value if isinstance(value, str) else repr(value.tolist() if isinstance(value, np.ndarray) else value)
+    plain = value.tolist() if isinstance(value, np.ndarray) else value
     try:
-        return Reader({}).read(_clean(text))
-    except WorkbenchError as error:
+        return Reader({}).read(_clean(plain if isinstance(plain, str) else repr(plain)))
+    except (WorkbenchError, ValueError) as error:
         raise WorkbenchError(f"{name}: {error}") from None
 
 
@@ -122,7 +135,7 @@ def _text_of(spec: Any) -> str:
 
 def _clean(text: str) -> str:
     check_limit(len(text), MAX_CHARACTERS, "characters of text")
-    plain = unicodedata.normalize("NFKC", text).replace("\r", "\n")
+    plain = re.sub(r"[^\S\n]", " ", text.replace("\r", "\n"))
     return _NOISE.sub("", plain).strip()
 
 
@@ -131,10 +144,13 @@ def _landmarks(text: str) -> Iterator[tuple[re.Match[str], str]]:
     position = 0
     while landmark := _LANDMARK.search(text, position):
         start = landmark.end() if landmark["defined"] else landmark.start()
-        position = end_of_term(text, start)
+        end = position = end_of_term(text, start)
+
         if landmark["defined"] and not landmark["defined"].startswith("#"):
-            position = _end_of_line(text, position)  # Python may go on, as in `warps = 2 * 4`
-        yield landmark, text[start:position].strip()
+            # Python may go on past the first term, as in `2 * 4`, or hold a layout inside, as in `arange(..., layout)`.
+            end = _end_of_line(text, end)
+            position = end if _LAYOUT_TERM.match(text, start) else start
+        yield landmark, text[start:end].strip()
 
 
 def _end_of_line(text: str, position: int) -> int:
@@ -142,9 +158,9 @@ def _end_of_line(text: str, position: int) -> int:
     return len(text) if end < 0 else end
 
 
-def _scan(text: str) -> tuple[dict[str, str], list[str], list[str]]:
+def _scan(text: str) -> tuple[dict[str, set[str]], list[str], list[str]]:
     """The definitions by name, the tensor and memdesc types, and the layouts that stand alone."""
-    definitions: dict[str, str] = {}
+    definitions: dict[str, set[str]] = {}
     types, terms = [], []
     for number, (landmark, term) in enumerate(_landmarks(text)):
         check_limit(number, MAX_VALUES, "definitions and types in the text")
@@ -152,8 +168,8 @@ def _scan(text: str) -> tuple[dict[str, str], list[str], list[str]]:
             types.append(term)
         elif not landmark["defined"]:
             terms.append(term)
-        elif definitions.setdefault(landmark["defined"].strip(), term) != term:
-            raise WorkbenchError(f"{landmark['defined'].strip()} is defined twice. Paste only the one that applies.")
+        else:
+            definitions.setdefault(landmark["defined"].strip(), set()).add(term)
 
     with_layouts = [term for term in types if "#" in term]
     if types and not (with_layouts or terms or definitions):
@@ -179,7 +195,7 @@ def _kind_with_fields(fields: str) -> str:
 
 def _read_array(array: re.Match[str]) -> Spec:
     """Read XLA's `f32[8,128]{1,0}`. Without braces the array is row-major."""
-    shape = xla.read_numbers("shape", array[1])
+    shape = xla.read_list("shape", array[1])
     return Spec(xla.read_braces(array[2]) if array[2] else xla.Xla(tuple(reversed(range(len(shape))))), shape)
 
 
@@ -205,10 +221,9 @@ def _read_definitions(reader: Reader, text: str) -> Spec:
     if re.fullmatch(r"#?\w+", last_line):
         return _read_term(reader, last_line)
 
-    terms = {name: term for name, term in reader.definitions.items() if _LAYOUT_TERM.match(term)}
-    specs = {name: _read_term(reader, name) for name, term in terms.items() if not _NOT_A_LAYOUT.match(term)}
-    mentioned = set(re.findall(r"#?\w+(?![\w.]|\s*=)", " ".join(terms.values())))
-    unused = {spec: name for name, spec in specs.items() if name not in mentioned}
+    layouts = [(name, term) for name, terms in reader.definitions.items() for term in terms if _LAYOUT_TERM.match(term)]
+    mentioned = {name for _, term in layouts for name in _MENTION.findall(term)}
+    unused = {_read_term(reader, name): name for name, _ in layouts if name not in mentioned}
     return _only(unused) if unused else _read_term(reader, text)
 
 

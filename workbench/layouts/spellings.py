@@ -25,8 +25,6 @@ CONSTANTS: dict[str, Any] = {
     "TCGEN05_TMEM_NATIVE": NAMED["TMEM_NATIVE_LAYOUT"],
     "true": True,
     "false": False,
-    "mnThenK": "mnThenK",
-    "kThenMn": "kThenMn",
 }
 
 
@@ -83,11 +81,12 @@ _SPELLINGS = [
     Spelling("TiledLayout TILED", "tiling warp_dims lane_dims vector_dim unreduced_operation", translation.tiled),
     Spelling("WGStridedFragLayout WG_STRIDED", "shape vec_size", Strided),
     Spelling("WGSplatFragLayout WG_SPLAT", "shape", Splat),
+    Spelling("Layout", "major_to_minor tiling sub_byte_element_size_in_bits", translation.jax_layout),
     Spelling("Tiling", "tiles", lambda fields: _only_argument("tiles", fields)),
     Spelling("Replicated", "times", lambda fields: Replicated(_only_argument("times", fields))),
     Spelling("Unreduced", "times", lambda fields: Unreduced(_only_argument("times", fields))),
-    Spelling("constexpr", "value", lambda fields: _only_argument("value", fields)),
-    Spelling("dict", "", dict),
+    Spelling("constexpr int32 int64", "value", lambda fields: _only_argument("value", fields)),
+    Spelling("dict", "", lambda fields: fields),
 ]
 _BY_NAME = {name: spelling for spelling in _SPELLINGS for name in spelling.names.split()}
 _REFUSALS = {
@@ -117,6 +116,4 @@ def build(name: str, arguments: list[Any], keywords: dict[str, Any], bits: int |
     fields.bits = bits
     translation.modernise_cluster(fields)
 
-    if isinstance(spelling.build, type) and issubclass(spelling.build, Encoding):
-        return fields.make(spelling.build)
-    return spelling.build(fields)
+    return fields.make(spelling.build) if isinstance(spelling.build, type) else spelling.build(fields)

@@ -16,7 +16,7 @@ from workbench.layouts.encoding import (
 )
 from workbench.layouts.linear import Bases, Ints, Tile, block_share, flat_index
 from workbench.layouts.memory import Memory
-from workbench.layouts.wording import by, count
+from workbench.layouts.wording import by, count, every
 
 _TMA_BOX = 256
 """The most that one TMA copy moves along a dimension."""
@@ -29,7 +29,7 @@ class Swizzled(Memory):
     kind = "swizzled_shared"
 
     vec: int = field(metadata=about("vec", "How many neighbouring elements stay together", POWERS))
-    per_phase: int = field(metadata=about("perPhase", "How many rows in a row share a phase", POWERS))
+    per_phase: int = field(metadata=about("perPhase", "How many neighbouring rows share a phase", POWERS))
     max_phase: int = field(metadata=about("maxPhase", "How many phases there are before they repeat", POWERS))
     order: Ints = field(metadata=ORDER)
 
@@ -76,7 +76,7 @@ class Swizzled(Memory):
             stored,
             f"vec: a row is cut into groups of {count(self.vec, 'element')}, and group g is stored at g XOR the row's "
             "phase, so a column is spread over different banks.",
-            f"perPhase and maxPhase: the phase changes every {count(self.per_phase, 'row')} and takes "
+            f"perPhase and maxPhase: the phase changes {every(self.per_phase, 'row')} and takes "
             f"{self.max_phase} values. The first rows have phases {phases}.",
         ]
 
@@ -92,8 +92,8 @@ class Rotating(Swizzled):
         return super().phase(row) ^ period % self.max_phase
 
     def describe_buffer(self, shape: Ints) -> list[str]:
-        rows = count(self.per_phase * self.max_phase, "row")
-        return [*super().describe_buffer(shape), f"The phase is also XORed with a count that goes up every {rows}."]
+        rows = every(self.per_phase * self.max_phase, "row")
+        return [*super().describe_buffer(shape), f"The phase is also XORed with a count that goes up {rows}."]
 
 
 @dataclass(frozen=True)
@@ -115,6 +115,9 @@ class Nvmma(Memory):
         require_one_of("elementBitWidth", self.element_bitwidth, (8, 16, 32, 64))
         require_one_of("rank", self.dims, range(2 if self.swizzle_byte_width else 1, 6))
         require_steps(self.rank, CGALayout=self.cga_layout)
+
+        checked = self.swizzle_byte_width > 0 or self.rank <= 2 or not self.transposed
+        require(checked, "transposed", True, "be false above rank 2 when there is no swizzle")
 
         fits_fp4 = (self.swizzle_byte_width, self.element_bitwidth) == (128, 8)
         require(fits_fp4 or not self.fp4_padded, "fp4Padded", True, "be false but for 8 bits with a 128-byte swizzle")
@@ -189,6 +192,6 @@ class Nvmma(Memory):
             stored,
             f"swizzlingByteWidth: the tensor is stored in strips {self.swizzle_byte_width} bytes wide, which is "
             f"{self._width} elements.",
-            f"In a strip, a row's {phases} chunks of 16 bytes are permuted by XOR with a phase that changes every "
-            f"{count(8 // phases, 'row')}, so the same chunk of 8 rows covers all 32 banks.",
+            f"In a strip, a row's {phases} chunks of 16 bytes are permuted by XOR with a phase that changes "
+            f"{every(8 // phases, 'row')}, so the same chunk of 8 rows covers all 32 banks.",
         ]

@@ -14,11 +14,12 @@ from typing import Any
 from workbench.errors import WorkbenchError, suggestion
 from workbench.layouts import spellings
 from workbench.layouts.limits import MAX_NESTING, MAX_POSITIONS, MAX_VALUES, check_limit
+from workbench.layouts.mosaic import NAMED
 from workbench.layouts.wording import excerpt
 
 _ALIAS = "mlir_alias_"
 _BRACKET = re.compile(r"[<(\[{]|[>)\]}]")
-_HEAD = re.compile(r"[#!]?[\w.\-]*\s*")
+_HEAD = re.compile(r"[#!]?[\w.\-]*(?:\s*(?=<\{))?")
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
@@ -54,7 +55,7 @@ def end_of_term(text: str, start: int) -> int:
 class Reader:
     """Turns terms into values and encodings, looking names up among the definitions pasted with them."""
 
-    def __init__(self, definitions: dict[str, str]) -> None:
+    def __init__(self, definitions: dict[str, set[str]]) -> None:
         self.definitions = definitions
         self.bits: int | None = None
         """The width of an element, where the type being read gives one. Some older spellings depend on it."""
@@ -117,9 +118,15 @@ class Reader:
     def _named(self, name: str, depth: int) -> Any:
         name = name.replace(_ALIAS, "#")
         if name in self.definitions:
-            return self.read(self.definitions[name], depth)
+            term, *others = self.definitions[name]
+            if others:
+                raise WorkbenchError(f"{name[:60]} is defined in two ways. Paste only the one that applies.")
+            return self.read(term, depth)
         if name in spellings.CONSTANTS:
             return spellings.CONSTANTS[name]
 
-        hint = suggestion(name[:60], [*self.definitions, *spellings.CONSTANTS])
-        raise WorkbenchError(f"{name[:60]} is not defined.{hint or f' Paste the line `{name[:60]} = ...` with it.'}")
+        name = name[:60]
+        hint = (
+            suggestion(name, self.definitions) or suggestion(name.upper(), NAMED) or suggestion(name, ["true", "false"])
+        )
+        raise WorkbenchError(f"{name} is not defined.{hint or f' Paste the line `{name} = ...` with it.'}")

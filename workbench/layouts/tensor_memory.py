@@ -58,9 +58,9 @@ class TensorMemory(RowsAndColumns):
 
     def buffer_bases(self, shape: Ints) -> Bases:
         share = block_share(shape, self.cga_layout)
-        columns = min(self.block_n, share[1])
+        columns = min(self.block_n, shape[1])
         halved = self.block_m == 64 and self.two_ctas
-        if share[0] < self.block_m or (halved and columns < 2):
+        if share[0] < self.block_m or share[1] < columns or (halved and columns < 2):
             raise WorkbenchError(f"The shape {by(shape)} leaves a block {by(share)}, too small for blockM and blockN.")
 
         tile = Tile(self.rank, self.axes)
@@ -104,13 +104,7 @@ class TensorMemoryScales(RowsAndColumns):
 
     kind = "tensor_memory_scales"
 
-    repeat_order: str = field(
-        default="mnThenK",
-        metadata=about("blockRepOrder", "Which way the pattern repeats first", ("mnThenK", "kThenMn")),
-    )
-
     def check(self) -> None:
-        require_one_of("blockRepOrder", self.repeat_order, ("mnThenK", "kThenMn"))
         require_steps(self.rank, CGALayout=self.cga_layout)
 
     @property
@@ -126,11 +120,7 @@ class TensorMemoryScales(RowsAndColumns):
         tile.copy("row", 4)
         tile.spread("col", 1, 4)
         tile.spread("col", 0, 2)
-        if self.repeat_order == "mnThenK":
-            return tile.fit("col", shape, [0, 1], self.cga_layout)
-
-        tile.grow("col", (min(128, block_share(shape, self.cga_layout)[0]), 1), [0])
-        return tile.fit("col", shape, [1, 0], self.cga_layout)
+        return tile.fit("col", shape, [0, 1], self.cga_layout)
 
     def describe_buffer(self, shape: Ints) -> list[str]:
         return [

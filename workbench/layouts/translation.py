@@ -21,6 +21,7 @@ from workbench.layouts.mosaic import Tiled
 from workbench.layouts.shared_linear import Padded, SharedLinear, plain_bases
 from workbench.layouts.swizzled import Nvmma, Swizzled
 from workbench.layouts.tensor_memory import TensorMemory, TensorMemoryScales
+from workbench.layouts.xla import Xla
 
 
 class Fields(dict[str, Any]):
@@ -213,6 +214,14 @@ def tiled(fields: Fields) -> Encoding:
     if "warp_dim" in fields:
         fields["warp_dims"] = (fields.pop("warp_dim"),)
     return fields.make(Tiled)
+
+
+def jax_layout(fields: Fields) -> Encoding:
+    """JAX's `Layout` lists the dimensions the other way round from XLA."""
+    fields.pop("sub_byte_element_size_in_bits", None)
+    fields["minor_to_major"] = fields.take_ints("major_to_minor")[::-1]
+    fields["tiles"] = fields.pop("tiling", ())
+    return fields.make(Xla)
 
 
 def modernise_cluster(fields: Fields) -> None:

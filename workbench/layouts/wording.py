@@ -4,22 +4,27 @@ from collections.abc import Iterable
 
 
 def count(number: int, noun: str) -> str:
-    """ "1 warp", "4 warps"."""
+    """As in "1 warp", "4 warps"."""
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
+def every(number: int, noun: str) -> str:
+    """As in "every row", "every 4 rows"."""
+    return f"every {noun}" if number == 1 else f"every {number} {noun}s"
+
+
 def times(number: int) -> str:
-    """ "once", "twice", "4 times"."""
+    """As in "once", "twice", "4 times"."""
     return {1: "once", 2: "twice"}.get(number, f"{number} times")
 
 
 def by(shape: Iterable[int]) -> str:
-    """ "64x16"."""
+    """As in "64x16"."""
     return "x".join(map(str, shape)) or "scalar"
 
 
 def listing(items: Iterable[object]) -> str:
-    """ "1, 2 and 4"."""
+    """As in "1, 2 and 4"."""
     *others, last = map(str, items)
     return f"{', '.join(others)} and {last}" if others else last
 

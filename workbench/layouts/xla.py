@@ -1,12 +1,12 @@
 """XLA's array layouts, such as `f32[3,5]{1,0:T(2,2)}`: an order of dimensions, then tiles.
 
-The numbers in braces list the dimensions from minor (contiguous) to major. Each tile then pads the most minor
-dimensions to a multiple of itself and stores them tile by tile. A `*` merges a dimension into the next.
+The numbers in braces list the dimensions from minor (contiguous) to major. Each tile then stores the most minor
+dimensions tile by tile, the first padding them to fit. A `*` merges a dimension into the next.
 """
 
 import re
 from dataclasses import dataclass, field
-from math import prod
+from math import ceil, prod
 from typing import NamedTuple
 
 import numpy as np
@@ -37,8 +37,16 @@ class Cut(NamedTuple):
         return self.merged[: -len(self.tile)]
 
     @property
+    def minor(self) -> Ints:
+        return self.merged[-len(self.tile) :]
+
+    @property
     def counts(self) -> Ints:
-        return tuple(-(-size // part) for size, part in zip(self.merged[len(self.kept) :], self.tile, strict=True))
+        return tuple(ceil(size / part) for size, part in zip(self.minor, self.tile, strict=True))
+
+    @property
+    def pads(self) -> bool:
+        return prod(self.counts + self.tile) > prod(self.minor)
 
     def apply(self, array: Table) -> Table:
         padded = (*self.kept, *(count * part for count, part in zip(self.counts, self.tile, strict=True)))
@@ -85,7 +93,7 @@ class Xla(Encoding):
         return tuple(abs(sizes.get(dim, 1)) for dim in range(len(self.minor_to_major)))
 
     def _cuts(self, shape: Ints) -> list[Cut]:
-        cuts = []
+        cuts: list[Cut] = []
         stored = tuple(shape[dim] for dim in reversed(self.minor_to_major))
         for tile in self.tiles:
             stored = (1,) * (len(tile) - len(stored)) + stored
@@ -96,6 +104,12 @@ class Xla(Encoding):
                     merged.append(1)
 
             cut = Cut(tuple(merged[:-1]), tuple(part for part in tile if part != MERGE))
+            if cuts and cut.pads:
+                raise WorkbenchError(
+                    f"Level {len(cuts) + 1} of the tiles, {by(cut.tile)}, does not divide {by(cut.minor)}. "
+                    "Only the first tile may pad."
+                )
+
             cuts.append(cut)
             stored = (*cut.kept, *cut.counts, *cut.tile)
         return cuts
@@ -115,10 +129,9 @@ class Xla(Encoding):
         dims = ", then ".join(map(str, self.minor_to_major))
         sentences = [f"minor_to_major: from fastest to slowest, memory runs along dimension {dims}."]
         for number, cut in enumerate(self._cuts(shape), start=1):
-            cut_part = cut.merged[len(cut.kept) :]
-            padded = ", padded at the edges" if prod(cut.counts + cut.tile) > prod(cut_part) else ""
+            padded = ", padded at the edges" if cut.pads else ""
             sentences.append(
-                f"Tile {number}: the most minor {by(cut_part)} is stored as {by(cut.counts)} tiles of "
+                f"Tile {number}: the most minor {by(cut.minor)} is stored as {by(cut.counts)} tiles of "
                 f"{by(cut.tile)}{padded}, each tile contiguous."
             )
         return sentences
@@ -133,11 +146,11 @@ def read_braces(text: str) -> Xla:
             "as in {1,0:T(8,128)}; of the other attributes only L, E and S are known."
         )
 
-    tiles = tuple(read_numbers("tiles", tile) for tile in re.findall(r"\((.*?)\)", found[2] or ""))
-    return Xla(read_numbers("minor_to_major", found[1]), tiles, *read_numbers("alignment", found[3] or "1"))
+    tiles = tuple(read_list("tiles", tile) for tile in re.findall(r"\((.*?)\)", found[2] or ""))
+    return Xla(read_list("minor_to_major", found[1]), tiles, *read_list("alignment", found[3] or "1"))
 
 
-def read_numbers(name: str, text: str) -> Ints:
+def read_list(name: str, text: str) -> Ints:
     entries = [entry.strip() for entry in text.split(",")]
     valid = all(re.fullmatch(r"[0-9]{1,20}|\*", entry) for entry in entries)
     require(valid, name, text, "be one or more whole numbers with commas between them")
