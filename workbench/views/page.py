@@ -10,17 +10,36 @@ from string import Template
 from typing import Any
 
 FOLDER = Path(__file__).parent
-RELATIVE_IMPORT = re.compile(r'(?<=from ")\./([\w/]+\.js)(?=";)')
+IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./(\w+)\.js";', re.MULTILINE)
+EXPORT = re.compile(r"^export ((?:class|const|function|async function) (\w+))", re.MULTILINE)
 
 
 @cache
 def bundled_script(name: str) -> str:
-    """A module with those that it imports inlined as data URLs.
+    """A module, after one copy of each module that it needs, each in a scope of its own.
 
-    anywidget loads a module from a blob, against which a relative import cannot resolve.
+    anywidget loads a module from a blob, against which a relative import cannot resolve. Only named imports from
+    this folder and exported declarations are understood.
     """
-    source = (FOLDER / name).read_text(encoding="utf-8")
-    return RELATIVE_IMPORT.sub(lambda match: _script_url(match[1]), source)
+    modules: dict[str, str] = {}
+    _collect(Path(name).stem, modules)
+    *needed, (_, main) = modules.items()
+    return "\n".join([*(_in_own_scope(stem, source) for stem, source in needed), main])
+
+
+def _collect(stem: str, modules: dict[str, str]) -> None:
+    """Add a module after those that it imports, with each import turned into a constant."""
+    source = (FOLDER / f"{stem}.js").read_text(encoding="utf-8")
+    for _, imported in IMPORT.findall(source):
+        if imported not in modules:
+            _collect(imported, modules)
+    modules[stem] = IMPORT.sub(r"const \1 = \2_module;", source)
+
+
+def _in_own_scope(stem: str, source: str) -> str:
+    exported = ", ".join(name for _, name in EXPORT.findall(source))
+    body = EXPORT.sub(r"\1", source)
+    return f"const {stem}_module = (() => {{\n{body}\nreturn {{ {exported} }};\n}})();"
 
 
 @cache
