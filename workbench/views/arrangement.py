@@ -18,7 +18,7 @@ GAP = Size(14, 22)
 """Between slices. A slice's name goes in the gap above it."""
 
 LARGEST_CELL = Size(72, 40)
-WIDEST, TALLEST = 3, 2
+WIDEST, TALLEST = 4, 2.5
 """How many times as wide as it is high a cell may be drawn, and the reverse."""
 
 LABEL = Size(30, 14)

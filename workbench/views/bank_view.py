@@ -127,7 +127,7 @@ class BankView(View):
         labellings = [Labelling("{}", (BANK,), 9)]
         rows = arrange(shared.shape, ROOM)
         opening = _opening(self._phases[self._worst].elements, rows)
-        return Grid("Tensor, by bank", rows, words, colourings, labellings=labellings, opening=opening)
+        return Grid("Tensor, by bank", rows, words, colourings, labellings=labellings, opening=opening, rows_apart=True)
 
     def _physical_grid(self) -> Grid:
         """Each word of the first block's memory holds the elements that lie in it."""
@@ -169,5 +169,5 @@ def _opening(cells: Integers, rows: Arrangement) -> Size:
 
 
 def _verdict(phase: Phase) -> str:
-    conflict = f"a {phase.wavefronts}-way conflict" if phase.wavefronts > 1 else "no conflict"
+    conflict = f"{phase.wavefronts}-way conflict" if phase.wavefronts > 1 else "no conflict"
     return f"{conflict}, served in {count(phase.wavefronts, 'wavefront')}"

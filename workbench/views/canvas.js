@@ -5,6 +5,9 @@ export const INK = "#1a1a1a";
 /** Pixels kept clear round the cells, for the outer half of a frame or a ring. */
 export const BLEED = 3;
 
+/** devicePixelRatio as of the last clearing. It is too slow to ask for at every cell. */
+let density = 1;
+
 /** @typedef {[left: number, top: number, width: number, height: number]} Box */
 
 /**
@@ -14,13 +17,14 @@ export const BLEED = 3;
  * @param {number} height
  */
 export function cleared(canvas, width, height) {
-  canvas.width = Math.round((width + 2 * BLEED) * devicePixelRatio);
-  canvas.height = Math.round((height + 2 * BLEED) * devicePixelRatio);
-  canvas.style.width = `${canvas.width / devicePixelRatio}px`;
-  canvas.style.height = `${canvas.height / devicePixelRatio}px`;
+  density = devicePixelRatio;
+  canvas.width = Math.round((width + 2 * BLEED) * density);
+  canvas.height = Math.round((height + 2 * BLEED) * density);
+  canvas.style.width = `${canvas.width / density}px`;
+  canvas.style.height = `${canvas.height / density}px`;
 
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.scale(density, density);
   pen.translate(snapped(BLEED), snapped(BLEED));
   return pen;
 }
@@ -43,5 +47,5 @@ export function outline(pen, boxes, colour, thickness) {
  * @param {number} length
  */
 export function snapped(length) {
-  return Math.round(length * devicePixelRatio) / devicePixelRatio;
+  return Math.round(length * density) / density;
 }

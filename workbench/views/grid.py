@@ -28,7 +28,7 @@ class Digit(NamedTuple):
     """`number // step % radix`: how a warp, a lane or a coordinate is read from a flat index."""
 
     step: int
-    radix: int = 2**30
+    radix: int = 2**29
     of_index: bool = False
     """Read it from the cell's own index, not from the number that the cell holds."""
 
@@ -98,6 +98,8 @@ class Grid:
     """Which labelling is worth zooming in for."""
     opening: Size = SMALLEST_OPENING
     """The smallest cell to open with. A grid that does not fit at that size opens on its corner."""
+    rows_apart: bool = False
+    """Keeps every label within one row."""
     _patches: dict[Digit, Patch] = field(default_factory=dict)
 
     @property
@@ -192,7 +194,7 @@ class Grid:
         column_changes = np.flatnonzero((values[:, :, 1:] != values[:, :, :-1]).any(axis=(0, 1))) + 1
 
         # The rows of a wrapped vector are not neighbours in the tensor, so no patch spans them.
-        rows = 1 if shown.wrapped else math.gcd(shown.rows, *row_changes)
+        rows = 1 if shown.wrapped or self.rows_apart else math.gcd(shown.rows, *row_changes)
         return Patch(rows, math.gcd(shown.columns, *column_changes))
 
 

@@ -21,6 +21,7 @@ FINEST_CELL = 1.5
 """Smaller cells than this would blur into false patterns."""
 
 CORNER_HEIGHT = 220
+EMPTY_GREY = 238
 
 
 class Marks(NamedTuple):
@@ -83,7 +84,7 @@ class Part:
                 x = left + (column + 0.5) * self.cell.width
                 numbers.text(x, TICK_HEIGHT / 2, str(column), TICK_FONT, FAINT_INK, anchor="middle")
 
-        text = self.grid.caption if self.whole else f"{self.grid.caption}   (the first part)"
+        text = self.grid.caption if self.whole else f"{self.grid.caption}   (part)"
         return stacked(caption(text, self.width), numbers)
 
     def body(self, colour_by: str, marks: Marks) -> Drawing:
@@ -91,7 +92,7 @@ class Part:
         drawing = Drawing(self.width, self.tops[-1] + self.rows * self.cell.height + 2)
 
         for band, top in enumerate(self.tops):
-            for row in _ticks(self.rows, self.cell.height, 12):
+            for row in _ticks(self.rows, self.cell.height, 12 if self.cell.height >= 12 else 20):
                 y = top + (row + 0.5) * self.cell.height
                 drawing.text(self.lefts[0] - 5, y, str(row * _row_step(grid)), TICK_FONT, FAINT_INK, anchor="end")
 
@@ -150,7 +151,7 @@ class Slice:
     def fill(self, drawing: Drawing, colouring: Colouring, lit: Integers | None) -> None:
         values = np.stack([self.grid.read(colouring.digit, self.cells, copy) for copy in self.grid.stripes(colouring)])
         colours = colouring.palette[values % len(colouring.palette)]
-        colours[values == BLANK] = 255
+        colours[values == BLANK] = EMPTY_GREY
         if lit is not None:
             faded = ~np.isin(self.cells, lit)
             colours[:, faded] = 255 - (255 - colours[:, faded]) // 3

@@ -33,16 +33,31 @@ export function paintMarks(canvas, painted, camera, { lit = [], ringed = [] }) {
     pen.save();
     pen.resetTransform();
     pen.globalCompositeOperation = "source-in";
-    pen.drawImage(painted, 0, 0);
+    pen.drawImage(painted, 0, 0, canvas.width, canvas.height);
     pen.restore();
   }
 
   if (boxes.length <= MOST_OUTLINES) outline(pen, boxes, INK, 1);
 
-  /** @type {Box[]} */
-  const rings = boxesOf(ringed, camera).map(([left, top, width, height]) => [left - 1, top - 1, width + 2, height + 2]);
+  const rings = ringsRound(boxesOf(ringed, camera));
   outline(pen, rings, "#ffffff", 4);
   outline(pen, rings, INK, 2);
+}
+
+/**
+ * A slightly larger box round each, with those that lie one under another joined.
+ * @param {Box[]} boxes
+ */
+function ringsRound(boxes) {
+  /** @type {Box[]} */
+  const rings = [];
+  for (const [left, top, width, height] of boxes) {
+    const last = rings.at(-1);
+    const continues = last?.[0] === left - 1 && last[2] === width + 2 && Math.abs(last[1] + last[3] - 1 - top) < 0.1;
+    if (continues) last[3] += height;
+    else rings.push([left - 1, top - 1, width + 2, height + 2]);
+  }
+  return rings;
 }
 
 /**

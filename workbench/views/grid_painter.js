@@ -10,6 +10,8 @@ import { BLANK } from "./grid.js";
 import { multiples } from "./grid_camera.js";
 
 const STRIPE = 8;
+const FRAME = "#777777";
+const EMPTY = "#80808020";
 
 /**
  * @param {HTMLCanvasElement} canvas
@@ -69,6 +71,8 @@ class SlicePainter {
    */
   fill(colouring, colours) {
     const { pen } = this;
+    pen.fillStyle = EMPTY;
+    pen.fillRect(...this.box);
     pen.imageSmoothingEnabled = false;
 
     colouring.stripes.forEach((copy, layer) => {
@@ -176,7 +180,7 @@ class SlicePainter {
   }
 
   frame() {
-    outline(this.pen, [this.box], INK, 1);
+    outline(this.pen, [this.box], FRAME, 1);
   }
 
   /**

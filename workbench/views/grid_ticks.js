@@ -5,13 +5,17 @@ import { element } from "./dom.js";
 import { coordinatesOf, filled } from "./grid.js";
 import { multiples } from "./grid_camera.js";
 
-const TICK_SPACING = { across: 30, down: 12 };
+const COLUMN_SPACING = 30;
+const ROW_SPACING = 20;
+
+/** Rows as high as this are all numbered. */
+const TICK_HEIGHT = 12;
 
 /** @param {Camera} camera */
 export function ticks(camera) {
   const { columns, wrapped, slice_shape, slice_name } = camera.grid.arrangement;
-  const across = ticksAlong(camera.x, TICK_SPACING.across).map(({ index, at }) => tick("column", index, at, 0));
-  const down = ticksAlong(camera.y, TICK_SPACING.down).map(({ index, at }) =>
+  const across = ticksAlong(camera.x, COLUMN_SPACING).map(({ index, at }) => tick("column", index, at, 0));
+  const down = ticksAlong(camera.y, camera.y.cell >= TICK_HEIGHT ? TICK_HEIGHT : ROW_SPACING).map(({ index, at }) =>
     tick("row", wrapped ? index * columns : index, 0, at),
   );
 

@@ -145,7 +145,7 @@ export class GridView {
     paintGrid(this.#painted, camera, camera.grid.state.colourings[this.#colourBy]);
     this.mark(this.#marks);
     this.#ticks.replaceChildren(...ticks(camera));
-    this.#part.textContent = camera.showsAll ? "" : "a part: drag to pan";
+    this.#part.textContent = camera.showsAll ? "" : "(part)";
     this.#stage.classList.toggle("wb-pannable", !camera.showsAll);
   }
 

@@ -1,6 +1,7 @@
 """A layout in registers as two grids: the tensor, whose cells hold positions, and the threads that they are in."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -101,43 +102,46 @@ def owner_borders(position: Position) -> list[Border]:
     return borders
 
 
-def thread_labellings(position: Position, sharers: tuple[str, ...]) -> list[Labelling]:
-    """ "5" and then "T5"; for a shared element "5+", "T5+" and then all its `sharers`."""
-    first = "{}+" if sharers else "{}"
+def thread_labellings(position: Position, names: tuple[str, ...]) -> list[Labelling]:
+    """ "5" and then "T5"; for a shared element "5+", "T5+" and then all its owners, from `names`."""
+    first = "{}+" if names else "{}"
     return [
         Labelling(first, (position.thread,), 9),
         Labelling("T" + first, (position.thread,), 10),
-        Labelling("T{}", (position.thread,), 10, sharers),
+        Labelling("T{}", (position.thread,), 10, names),
     ]
 
 
 def _owner_labellings(layout: Layout, positions: Integers) -> list[Labelling]:
     """Warps, then threads, then registers."""
     position = Position.of(layout)
-    threads = _sharers(positions, position.thread)
+    in_blocks, warps, threads = (
+        sharers(positions[:, 0], positions.__getitem__, digit)
+        for digit in [position.block, position.warp, position.thread]
+    )
 
-    in_one_block = position.block.radix > 1 and not _sharers(positions, position.block)
+    in_one_block = position.block.radix > 1 and not in_blocks
     block, blocks = ("B{} ", (position.block,)) if in_one_block else ("", ())
     vector = Digit(layout.vector) if layout.vector > 1 else None
     return [
-        Labelling(block + "W{}", (*blocks, position.warp), 10, _sharers(positions, position.warp), named=len(blocks)),
+        Labelling(block + "W{}", (*blocks, position.warp), 10, warps, named=len(blocks)),
         *thread_labellings(position, threads),
         Labelling(block + "T{}\nr{}", (*blocks, position.thread, position.register), 11, threads, vector, len(blocks)),
     ]
 
 
-def _sharers(positions: Integers, digit: Digit) -> tuple[str, ...]:
-    """For each value of the digit in an element's first owner, its values in all the owners. Empty if they agree."""
-    if np.ptp(digit.of(positions[0])) == 0:
+def sharers(first_owners: Integers, owners_of: Callable[[int], Integers], digit: Digit) -> tuple[str, ...]:
+    """For each value of the digit in a cell's first owner, its values in all the owners. Empty if they agree."""
+    if np.ptp(digit.of(owners_of(0))) == 0:
         return ()
 
     names = [""] * digit.radix
-    for first, element in zip(*np.unique(digit.of(positions[:, 0]), return_index=True), strict=True):
-        names[first] = span_name(np.unique(digit.of(positions[element])).tolist())
+    for first, cell in zip(*np.unique(digit.of(first_owners), return_index=True), strict=True):
+        names[first] = _span_name(np.unique(digit.of(owners_of(cell))).tolist())
     return tuple(names)
 
 
-def span_name(numbers: list[int]) -> str:
+def _span_name(numbers: list[int]) -> str:
     """ "0,32", "0–31", "0,4…28", or failing those "0+15 more"."""
     steps = set(np.diff(numbers).tolist())
     if len(numbers) > 2 and steps == {1}:

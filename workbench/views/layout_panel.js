@@ -188,7 +188,8 @@ function elementsOf({ where, cell }, { table, depth }) {
  */
 function elementsSentence({ shape, axes, sizes, inRegisters }, elements, positions, places) {
   const noun = inRegisters ? "thread" : "slot";
-  if (elements.length === 0) return `Point at an element or a ${noun}. Click to pin. Ctrl and the wheel zoom.`;
+  if (elements.length === 0)
+    return `Point at an element or a ${noun}. Click to pin. Zoom with Ctrl and the wheel, and drag to pan.`;
   if (elements.length > 1) return `These ${elements.length} elements are in ${counted(places.length, noun)}.`;
 
   const name = `Element ${elementName(elements[0], shape)}`;

@@ -9,8 +9,7 @@ from workbench.layouts.encoding import are_ints
 from workbench.layouts.wording import by
 from workbench.views.arrangement import Size
 from workbench.views.base import State
-from workbench.views.drawing import Drawing, paragraph, stacked
-from workbench.views.layout_panel import MARGIN
+from workbench.views.drawing import Drawing, paragraph
 from workbench.views.layout_view import WORDS, LayoutView
 
 Shape = Sequence[int] | str | None
@@ -62,13 +61,8 @@ class Playground(LayoutView):
         controls = [_control(field) for field in self.layout.fields]
         return {"text": self.layout.text, "shape": by(self.layout.shape), "controls": controls}
 
-    def picture(self) -> Drawing:
-        rest = super().picture()
-        text = Drawing(rest.width, 0)
-        lines = paragraph(self.layout.text, rest.width - 2 * MARGIN)
-        text.place(lines, MARGIN, MARGIN)
-        text.height = lines.height + MARGIN
-        return stacked(text, rest)
+    def _picture_parts(self) -> list[Drawing]:
+        return [paragraph(self.layout.text, self.room.width), *super()._picture_parts()]
 
 
 def playground(spec: Any = EXAMPLES["Blocked"], shape: Shape = None) -> Playground:

@@ -8,7 +8,7 @@ import { BLANK, coordinatesOf, digitOf } from "./grid.js";
 
 /** @typedef {{table: PackedArray, shape: number[], sizes: number[], vector: number}} Registers */
 
-const MOST_SHOWN = 64;
+const MOST_SHOWN = 32;
 
 export class RegisterList {
   #caption = element("div", "wb-grid-head");

@@ -73,10 +73,11 @@ class LayoutView(View):
         }
 
     def picture(self) -> Drawing:
-        parts = [self._panels_drawing()]
-        if self.detail in self.details:
-            parts.append(self._detail_drawing())
-        return padded(stacked(*parts, gap=14), MARGIN)
+        return padded(stacked(*self._picture_parts(), gap=14), MARGIN)
+
+    def _picture_parts(self) -> list[Drawing]:
+        details = [self._detail_drawing()] if self.detail in self.details else []
+        return [self._panels_drawing(), *details]
 
     def _panels_drawing(self) -> Drawing:
         layout = self.layout

@@ -12,7 +12,7 @@ import { counted, elementName, positionsName } from "./readout.js";
 import { Tabs } from "./tabs.js";
 
 /**
- * @typedef {{name: string, words: string, groups: Packed, teams: Packed, team_size: number, grid: GridState}} Stage
+ * @typedef {{name: string, words: string, groups: Packed, team: number[], grid: GridState}} Stage
  * @typedef {{
  *   summary: string, totals: string, shape: number[], line: {step: number, length: number}, sizes: number[],
  *   stages: Stage[], heights: Heights, threads: GridState, threads_heights: Heights,
@@ -66,7 +66,8 @@ class ReductionSteps {
     const sizes = this.#model.get("sizes");
 
     const combined = combinedWith(cell, new PackedArray(stage.groups), this.#model.get("line"));
-    const team = new PackedArray(stage.teams).row(grid.numbersIn(cell)[0] / sizes[3], stage.team_size);
+    const leader = grid.numbersIn(cell)[0] / sizes[3];
+    const team = stage.team.map((member) => member ^ leader);
     this.#tensor.mark({ ringed: combined });
     this.#threads.mark({ lit: team });
 

@@ -6,27 +6,27 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.layouts import Reduction, Step
-from workbench.layouts.linear import Ints
+from workbench.layouts.linear import Ints, log2
 from workbench.views.arrangement import Size, arrange
 from workbench.views.base import State, View
 from workbench.views.drawing import Drawing, padded, paragraph, side_by_side, stacked
-from workbench.views.grid import CELL_BORDER, MOST_STRIPES, Grid
+from workbench.views.grid import CELL_BORDER, MOST_STRIPES, Grid, Labelling
 from workbench.views.grid_drawing import Marks, Part
 from workbench.views.layout_grids import (
     Position,
     owner_borders,
     owner_colourings,
-    span_name,
+    sharers,
     thread_labellings,
     threads_grid,
 )
 from workbench.views.layout_panel import GAP, MARGIN, THREADS_WIDTH, heights, threads_height
 from workbench.views.packing import Integers, packed
 
-ROOM = Size(726, 300)
+ROOM = Size(726, 360)
 WIDTH = ROOM.width + GAP + THREADS_WIDTH
 
-MOST_LINES = 16
+MOST_LINES = 32
 """Along each other dimension. Every line is reduced alike, and fewer leave room for labels."""
 
 START = "Before the first step, each element is a partial result of its own."
@@ -39,8 +39,14 @@ class Stage(NamedTuple):
     words: str
     groups: Integers
     """For each coordinate along the axis, the partial result that it is in."""
-    teams: Integers
-    """By [thread, member]: all the threads that hold the same partial results as it does, in rising order."""
+    team: Integers
+    """The threads that hold the same partial results as thread 0, in rising order. XOR them with t for thread t's."""
+
+    def leaders(self, threads: Integers) -> Integers:
+        """The lowest thread of each one's team. The members at places 1, 2, 4, ... are a basis of the team."""
+        for bit in reversed(range(log2(len(self.team)))):
+            threads = np.minimum(threads, threads ^ self.team[1 << bit])
+        return threads
 
 
 class ReductionView(View):
@@ -68,36 +74,35 @@ class ReductionView(View):
     def picture(self) -> Drawing:
         """The first line after every step, with the partial result of its first element marked."""
         layout, line = self.reduction.layout, self._shown_shape(1)
-        room = Size(ROOM.width, 26 if math.prod(line) <= 64 else 96)
+        room = Size(ROOM.width, 26 if math.prod(line) <= 64 else 104)
         threads_room = Size(THREADS_WIDTH, threads_height(layout, ROOM.height) * 2 / 3)
         threads = Part(threads_grid(layout, threads_room), threads_room)
 
         parts = [paragraph(self.reduction.summary, WIDTH, 16, bold=True)]
-        for stage in self._stages()[-len(self.reduction.steps) :]:
+        start, *steps = self._stages()
+        stages = steps or [start]
+        for stage in stages:
             tensor = Part(self._tensor_grid(stage, line, room), room)
-            if len(parts) == 1:
+            parts += [Drawing(0, 8), paragraph(stage.words, WIDTH, 14), Drawing(0, 3)]
+            if stage is stages[0]:
                 parts.append(side_by_side(tensor.heading(), threads.heading(), gap=GAP))
 
             combined = Marks(ringed=np.flatnonzero(stage.groups == stage.groups[0]))
             bodies = [tensor.body("warp", combined), threads.body("warp", Marks(lit=stage.teams[0]))]
-            parts.append(stacked(side_by_side(*bodies, gap=GAP), paragraph(stage.words, WIDTH, 14), Drawing(0, 12)))
-        return padded(stacked(*parts, paragraph(self._totals(), WIDTH, 14)), MARGIN)
+            parts.append(side_by_side(*bodies, gap=GAP))
+        return padded(stacked(*parts, Drawing(0, 8), paragraph(self._totals(), WIDTH, 14)), MARGIN)
 
     def _totals(self) -> str:
         return " ".join(self.reduction.explain().splitlines()[1 + len(self.reduction.steps) :])
 
     def _stages(self) -> list[Stage]:
         layout = self.reduction.layout
-        threads = np.arange(math.prod(layout.sizes[:-1]), dtype=np.int32)
         team = np.flatnonzero((layout.table == 0).any(axis=-1)).astype(np.int32)
 
-        def teams() -> Integers:
-            return np.sort(np.bitwise_xor.outer(threads, team), axis=1)
-
-        stages = [Stage("start", START, np.arange(layout.shape[self.reduction.axis]), teams())]
+        stages = [Stage("start", START, np.arange(layout.shape[self.reduction.axis]), team)]
         for number, step in enumerate(self.reduction.steps, start=1):
             team = np.unique(np.bitwise_xor.outer(team, self._partner_threads(step)))
-            stages.append(Stage(f"{number}. {_step_name(step)}", f"{number}. {step.words}", step.groups, teams()))
+            stages.append(Stage(f"{number}. {_step_name(step)}", f"{number}. {step.words}", step.groups, team))
         return stages
 
     def _partner_threads(self, step: Step) -> Integers:
@@ -115,8 +120,7 @@ class ReductionView(View):
             "name": stage.name,
             "words": stage.words,
             "groups": packed(stage.groups),
-            "teams": packed(stage.teams),
-            "team_size": stage.teams.shape[1],
+            "team": stage.team.tolist(),
             "grid": self._tensor_grid(stage, shape, ROOM).state(),
         }
 
@@ -124,14 +128,12 @@ class ReductionView(View):
         """The corner of the tensor with this shape. Each cell holds a thread from each warp of its team."""
         layout = self.reduction.layout
         position = Position.of(layout)
-        registers, block_threads = position.register.radix, position.thread.radix
+        registers = position.register.radix
 
-        _, members = np.unique(stage.teams[0] // position.lane.radix, return_index=True)
-        holders = layout.first_positions[tuple(map(slice, shape))].ravel() // registers
-        numbers = stage.teams[:, members[:MOST_STRIPES]][holders] * registers
-
-        in_block = [np.unique(team % block_threads).tolist() for team in stage.teams[:block_threads]]
-        names = tuple(map(span_name, in_block)) if len(in_block[0]) > 1 else ()
+        _, members = np.unique(stage.team // position.lane.radix, return_index=True)
+        leaders = stage.leaders(layout.first_positions[tuple(map(slice, shape))].ravel() // registers)
+        numbers = np.bitwise_xor.outer(leaders, stage.team[members[:MOST_STRIPES]]) * registers
+        names = sharers(numbers[:, 0], lambda cell: (leaders[cell] ^ stage.team) * registers, position.thread)
 
         cut = ", ".join(":" if shown == size else f":{shown}" for shown, size in zip(shape, layout.shape, strict=True))
         return Grid(
@@ -140,7 +142,7 @@ class ReductionView(View):
             numbers,
             {"warp": owner_colourings(position)["warp"]},
             [CELL_BORDER, *owner_borders(position)],
-            thread_labellings(position, names),
+            [Labelling("{}", (position.thread,), 9), *thread_labellings(position, names)],
         )
 
     def __repr__(self) -> str:

@@ -20,6 +20,7 @@ PIECE = Digit(1)
 ROLE_LETTERS = {"warp": "W", "lane": "L", "register": "r", "vector": "r"}
 HEIGHT = 240
 GAP = 20
+SMALLEST_PIECE = 5
 
 
 class DrawnLevel(NamedTuple):
@@ -59,7 +60,7 @@ def _level_grid(layout: Layout, level: Level, outer: Ints, room: Size) -> Grid:
 
     corners = tuple(slice(0, stop, step) for stop, step in zip(outer, level.extent, strict=True))
     positions = layout.first_positions[corners].ravel()
-    return Grid(
+    grid = Grid(
         by(outer),
         arrange(outer, room, run=level.extent[-1]),
         pieces.reshape(-1, 1),
@@ -67,6 +68,10 @@ def _level_grid(layout: Layout, level: Level, outer: Ints, room: Size) -> Grid:
         [CELL_BORDER, Border(PIECE, INK, 1.5, 5)],
         [Labelling("{}", (PIECE,), 9, _piece_names(layout, level, positions))],
     )
+
+    piece = grid.patch(PIECE)
+    grid.opening = Size(SMALLEST_PIECE / piece.columns, SMALLEST_PIECE / piece.rows)
+    return grid
 
 
 def _piece_colours(layout: Layout, level: Level, positions: Integers) -> palettes.Palette:

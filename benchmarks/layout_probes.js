@@ -1,0 +1,54 @@
+// Stopwatches that run inside JupyterLab, so that the test driver's own round trips are not counted.
+
+const nextFrame = () => new Promise(requestAnimationFrame);
+
+function startCell(index) {
+  jupyterapp.shell.currentWidget.content.activeCellIndex = index;
+  window.cellFinished = jupyterapp.commands.execute("notebook:run-cell");
+}
+
+/** From the command that runs a cell to the first frame in which its new canvas is painted. */
+async function timeToPixels(index) {
+  await new Promise((resolve) => setTimeout(resolve, 500));
+  const old = document.querySelector(".wb-grid-cells");
+  const painted = (canvas) => canvas && canvas !== old && canvas.style.width;
+
+  const start = performance.now();
+  startCell(index);
+  while (!painted(document.querySelector(".wb-grid-cells"))) await nextFrame();
+  await afterRendering();
+
+  const taken = performance.now() - start;
+  await window.cellFinished;
+  return taken;
+}
+
+/** Resolves once the browser has done this frame's style, layout and paint. */
+function afterRendering() {
+  return new Promise((resolve) => {
+    const channel = new MessageChannel();
+    channel.port1.onmessage = resolve;
+    channel.port2.postMessage(null);
+  });
+}
+
+/** For each of 60 frames, from a pointer event at its start to the end of its rendering. */
+async function timeFrames(view, gesture) {
+  const stage = view.querySelectorAll(".wb-grid-stage")[gesture === "hover thread" ? 1 : 0];
+  const box = stage.getBoundingClientRect();
+  const at = (share) => ({ clientX: box.right - share * box.width, clientY: box.bottom - share * box.height });
+  if (gesture === "pan") stage.dispatchEvent(new PointerEvent("pointerdown", { ...at(0), pointerId: 1 }));
+
+  const times = [];
+  for (let frame = 1; frame <= 60; frame++) {
+    await nextFrame();
+    const start = performance.now();
+    const wheel = { ...at(0.5), ctrlKey: true, deltaY: frame <= 30 ? -10 : 10 };
+    stage.dispatchEvent(gesture === "zoom" ? new WheelEvent("wheel", wheel) : new PointerEvent("pointermove", at(frame / 61)));
+    await afterRendering();
+    times.push(performance.now() - start);
+  }
+
+  stage.dispatchEvent(new PointerEvent("pointerleave"));
+  return times;
+}
