@@ -88,7 +88,7 @@ class ReductionView(View):
                 parts.append(side_by_side(tensor.heading(), threads.heading(), gap=GAP))
 
             combined = Marks(ringed=np.flatnonzero(stage.groups == stage.groups[0]))
-            bodies = [tensor.body("warp", combined), threads.body("warp", Marks(lit=stage.teams[0]))]
+            bodies = [tensor.body("warp", combined), threads.body("warp", Marks(lit=stage.team))]
             parts.append(side_by_side(*bodies, gap=GAP))
         return padded(stacked(*parts, Drawing(0, 8), paragraph(self._totals(), WIDTH, 14)), MARGIN)
 
