@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from workbench.layouts import layout as layout
     from workbench.layouts import reduction as reduction
     from workbench.lowering import Lowering as Lowering
-    from workbench.runtime.compiling import lower as lower
+    from workbench.runtime.dispatch import lower as lower
     from workbench.runtime.running import run as run
     from workbench.views.explorer import explore as explore
 
@@ -30,7 +30,7 @@ _HOMES = {
     "layout": "layouts",
     "reduction": "layouts",
     "Lowering": "lowering",
-    "lower": "runtime.compiling",
+    "lower": "runtime.dispatch",
     "run": "runtime.running",
     "benchmark": "bench",
     "load": "bench",

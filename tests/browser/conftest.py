@@ -49,6 +49,9 @@ def lab_server(browser, tmp_path_factory):
     root.mkdir()
     token = secrets.token_hex(16)
     private = {f"JUPYTER_{kind}_DIR": str(home / kind) for kind in ["CONFIG", "DATA", "RUNTIME"]}
+    quiet = home / "CONFIG/lab/user-settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings"
+    quiet.parent.mkdir(parents=True)
+    quiet.write_text('{"fetchNews": "false"}')
     command = [sys.executable, "-m", "jupyterlab", f"--ServerApp.root_dir={root}"]
     command += ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--expose-app-in-browser", "--LabApp.news_url=None"]
     with (home / "log").open("w") as log:
@@ -93,9 +96,11 @@ class Lab:
         self.page.evaluate("jupyterapp.shell.collapseLeft()")
 
     def command(self, name, **arguments):
-        self.page.evaluate(
-            "async ([name, args]) => { await jupyterapp.commands.execute(name, args) }", [name, arguments]
-        )
+        script = """([name, args]) => new Promise((resolve, reject) => {
+            jupyterapp.commands.execute(name, args).then(() => resolve(), reject);
+            setTimeout(() => reject(new Error(`${name} did not end`)), 120000);
+        })"""
+        self.page.evaluate(script, [name, arguments])
 
     def run(self, index):
         """Run one cell to its end, and return its output area."""

@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from workbench.bench.results import Point
+from workbench.compilers.parcels import Parcel
 from workbench.errors import WorkbenchError
 from workbench.runtime.cuda import attached_gpu
 from workbench.runtime.hosts import launches_diverted
@@ -16,9 +17,6 @@ from workbench.runtime.launches import Launch
 from workbench.runtime.outputs import to_numpy
 from workbench.runtime.running import launch_here
 from workbench.runtime.timing import time_call
-
-if TYPE_CHECKING:
-    from workbench.compilers.triton_pickling import Parcel
 
 INTERPRETED_PROGRAMS = 4096
 """The largest launch that is checked with no GPU: a few seconds in the interpreter."""
@@ -41,7 +39,7 @@ class _TooLargeToInterpret(BaseException):
     """Not an Exception, so that it passes through a host function's own handlers."""
 
 
-def measure(parcel: "Parcel", point: Point, knob_values: "Parcel") -> Point:
+def measure(parcel: Parcel, point: Point, knob_values: Parcel) -> Point:
     """Fill in `point`: check the contender's result, then time it."""
     experiment: Experiment = _opened(parcel)
     inputs = _blamed_on("inputs", experiment.inputs, point.size)
@@ -97,7 +95,7 @@ def measure_copy(point: Point) -> Point:
 
 
 @cache
-def _opened(parcel: "Parcel") -> Any:
+def _opened(parcel: Parcel) -> Any:
     """Opened once, so that the contenders keep what they have compiled from one size to the next."""
     return parcel.open()
 

@@ -14,11 +14,11 @@ import numpy as np
 
 from workbench.bench import jobs
 from workbench.bench.results import BenchmarkResult, Point
+from workbench.compilers.parcels import pack
 from workbench.errors import WorkbenchError
 from workbench.runtime import timing
 from workbench.runtime.compiling import setting_text
 from workbench.runtime.cuda import attached_gpu
-from workbench.runtime.launches import require_triton
 from workbench.runtime.machine import cpu_name, installed_versions
 from workbench.runtime.workers import JobFailed, Worker, time_limit
 
@@ -42,8 +42,6 @@ def benchmark(
     differs from `reference(*inputs)` is not timed. Each other keyword goes to the contenders that take it, and a
     list is tried value by value. A point that fails, or an interrupt, leaves the others in the result.
     """
-    require_triton()
-    from workbench.compilers.triton_pickling import pack
 
     experiment = jobs.Experiment(_named(contenders), inputs, bytes, reference)
     runs = _runs(experiment.contenders, _sorted_sizes(sizes), knobs)
@@ -82,15 +80,13 @@ def benchmark(
 
 
 def _named(contenders: Any) -> dict[str, Callable[..., Any]]:
-    from workbench.compilers.triton_kernels import is_kernel
-
     if callable(contenders):
         contenders = {getattr(contenders, "__name__", "function"): contenders}
     if not isinstance(contenders, Mapping) or not contenders or not all(map(callable, contenders.values())):
         raise WorkbenchError('The first argument must give a function for each name, such as {"mine": my_softmax}.')
 
     for name, function in contenders.items():
-        if is_kernel(function):
+        if hasattr(function, "arg_names"):
             raise WorkbenchError(f"{name} is a bare kernel. Pass a function that launches it and returns its result.")
     return {str(name): function for name, function in contenders.items()}
 
@@ -144,7 +140,7 @@ def _measured(worker: Worker, point: Point, job: Callable[..., Point], *args: An
 def _timing_worker() -> Iterator[Worker]:
     """A new process for each benchmark, so that the GPU's memory is free again afterwards."""
     platform = {} if attached_gpu() else {"JAX_PLATFORMS": "cpu"}
-    worker = Worker("jax", XLA_PYTHON_CLIENT_PREALLOCATE="false", TRITON_INTERPRET="0", **platform)
+    worker = Worker("jax", may_grow=True, XLA_PYTHON_CLIENT_PREALLOCATE="false", TRITON_INTERPRET="0", **platform)
     try:
         yield worker
     finally:

@@ -17,8 +17,8 @@ from triton.backends.amd.compiler import HIPBackend
 from triton.backends.compiler import GPUTarget
 from triton.compiler.errors import CompilationError
 
+from workbench.compilers.parcels import Parcel
 from workbench.compilers.targets import Target
-from workbench.compilers.triton_pickling import Parcel
 from workbench.errors import CompileError, Place
 from workbench.lowering import Resources, Source
 from workbench.lowering.source import excerpt

@@ -8,11 +8,6 @@ shows, and no path of theirs reaches the IR.
 
 import ast
 import inspect
-import io
-import linecache
-import pickle
-import re
-import sys
 import types
 from dataclasses import dataclass
 from functools import cache
@@ -20,103 +15,44 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-import cloudpickle
 import triton
 from triton.runtime.interpreter import InterpretedFunction
 from triton.runtime.jit import JITCallable, JITFunction
 
-from workbench.errors import WorkbenchError
+from workbench.compilers.parcels import BareNames, is_library
 from workbench.lowering import Source
 
-IMPORTED_BY_NAME = {"triton", "numpy", "jax", "workbench", *sys.stdlib_module_names}
 JIT_OPTIONS = ("do_not_specialize", "do_not_specialize_on_alignment", "debug", "noinline")
 
 
-@dataclass(frozen=True)
-class Parcel:
-    """Any Python object, with the source of each kernel inside it in the order met."""
+class KernelReducer:
+    """The part of a pickler that knows Triton. It notes the source of each kernel that it meets."""
 
-    content: bytes
-    sources: tuple[Source, ...]
-
-    def open(self) -> Any:
-        """Rebuild the object. This replaces what an earlier parcel left under the same file names."""
-        files: dict[str, dict[int, str]] = {}
-        for source in self.sources:
-            files.setdefault(source.file, {}).update({place.line: text for place, text in source.lines.items()})
-        for name, numbered in files.items():
-            lines = [numbered.get(number, "") + "\n" for number in range(1, max(numbered) + 1)]
-            linecache.cache[name] = (0, None, lines, name)
-        return pickle.loads(self.content)
-
-
-def pack(content: Any) -> Parcel:
-    stream = io.BytesIO()
-    pickler = _Pickler(stream)
-    try:
-        pickler.dump(content)
-    except (pickle.PicklingError, TypeError) as error:
-        raise WorkbenchError(f"A function or argument refers to something that a worker cannot get: {error}.") from None
-    finally:
-        for module in pickler.sent_by_value:
-            cloudpickle.unregister_pickle_by_value(module)
-    return Parcel(stream.getvalue(), tuple(pickler.sources))
-
-
-def compilable(kernel: Any) -> Any:
-    """The kernel as it would be had TRITON_INTERPRET not been set."""
-    return JITFunction(kernel.fn, **kernel.kwargs) if isinstance(kernel, InterpretedFunction) else kernel
-
-
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    def __init__(self, stream: io.BytesIO) -> None:
-        super().__init__(stream)
+    def __init__(self) -> None:
         self.sources: list[Source] = []
-        self.sent_by_value: list[types.ModuleType] = []
-        self._file_names: dict[str, str] = {}
+        # Assembly comments give no directories, so a name must differ from those of Triton's own files.
+        self._names = BareNames(reserved=_library_files())
 
-    def reducer_override(self, value: Any) -> Any:
-        if inspect.isfunction(value):
-            self._send_by_value_if_users(sys.modules.get(value.__module__))
+    def reduce(self, value: Any) -> tuple[Any, ...] | None:
+        """How to rebuild a jit function, in pickle's terms; None for any other object."""
         if not isinstance(value, JITCallable | InterpretedFunction) or not hasattr(value, "fn"):
-            return super().reducer_override(value)
+            return None
 
         function = value.fn
         if function.__module__.startswith("triton.") and "<locals>" not in function.__qualname__:
             return resolve_name, (f"{function.__module__}:{function.__qualname__}",)
 
-        kernel = compilable(value)
-        source = self._source_of(kernel)
+        kernel = JITFunction(function, **value.kwargs) if isinstance(value, InterpretedFunction) else value
+        decorators = next(index for index, line in enumerate(kernel.raw_src) if line.lstrip().startswith("def "))
+        file = self._names[function.__code__.co_filename]
+        source = Source(kernel.__name__, file, kernel.starting_line_number + decorators, kernel.src)
         self.sources.append(source)
+
         options = {name: getattr(kernel, name) for name in JIT_OPTIONS if hasattr(kernel, name)}
         signature = (function.__defaults__, function.__kwdefaults__, function.__annotations__)
         definition = (type(kernel), source, function.__module__, signature, options)
         # The globals go as state, which pickle sets after the object exists, so functions can name each other.
         return _define, definition, _globals_named(kernel), None, None, _set_globals
-
-    def _send_by_value_if_users(self, module: types.ModuleType | None) -> None:
-        """So that a worker runs the function that the notebook has, whatever is now on the disk."""
-        file = getattr(module, "__file__", None)
-        if module is None or file is None or module.__name__ in cloudpickle.list_registry_pickle_by_value():
-            return
-        if module.__name__.partition(".")[0] not in IMPORTED_BY_NAME and "-packages" not in file:
-            cloudpickle.register_pickle_by_value(module)
-            self.sent_by_value.append(module)
-
-    def _source_of(self, kernel: Any) -> Source:
-        decorators = next(index for index, line in enumerate(kernel.raw_src) if line.lstrip().startswith("def "))
-        file = self._bare_name(kernel.fn.__code__.co_filename)
-        return Source(kernel.__name__, file, kernel.starting_line_number + decorators, kernel.src)
-
-    def _bare_name(self, path: str) -> str:
-        """Assembly comments give no directories, so the name differs from every other here and in Triton."""
-        if path not in self._file_names:
-            is_cell = not Path(path).is_file() or Path(path).stem.isdigit()
-            stem = "cell" if is_cell else re.sub(r"\W", "_", Path(path).stem, flags=re.ASCII)
-            taken = {*self._file_names.values(), *_library_files()}
-            names = [f"{stem}.py", *(f"{stem}-{number}.py" for number in range(2, len(taken) + 2))]
-            self._file_names[path] = next(name for name in names if name not in taken)
-        return self._file_names[path]
 
 
 @cache
@@ -131,7 +67,7 @@ def _globals_named(kernel: Any) -> dict[str, Any]:
     stand_ins: dict[str, _ModuleStandIn] = {}
 
     def portable(value: Any) -> Any:
-        if not isinstance(value, types.ModuleType) or value.__name__.partition(".")[0] in IMPORTED_BY_NAME:
+        if not isinstance(value, types.ModuleType) or is_library(value.__name__):
             return value
         if value.__name__ not in stand_ins:
             members = stand_ins.setdefault(value.__name__, _ModuleStandIn(value.__name__, {})).members

@@ -2,8 +2,9 @@
 
 from workbench.lowering.findings import Finding, Resources
 from workbench.lowering.model import Lowering
+from workbench.lowering.passes import Pass
 from workbench.lowering.source import Source
 from workbench.lowering.stage import Stage
 from workbench.lowering.values import Value
 
-__all__ = ["Finding", "Lowering", "Resources", "Source", "Stage", "Value"]
+__all__ = ["Finding", "Lowering", "Pass", "Resources", "Source", "Stage", "Value"]

@@ -1,57 +1,85 @@
-"""One compilation of one kernel."""
+"""One compilation of one kernel or function."""
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 
 from workbench.display import Displayable
 from workbench.errors import Place
+from workbench.lowering import jax_dialects
 from workbench.lowering.findings import Finding, Resources, read_findings, spill_findings
+from workbench.lowering.passes import Pass
 from workbench.lowering.source import Source
 from workbench.lowering.stage import Stage, Stages
-from workbench.lowering.values import Value, read_values
+from workbench.lowering.ttgir_values import read_values
+from workbench.lowering.values import Value
+
+VALUE_READERS: dict[str, Callable[[Stage], list[Value]]] = {"ttgir": read_values, **jax_dialects.VALUE_READERS}
+"""The stages whose values have layouts. The first that a lowering has is its main stage."""
 
 
 class Lowering(Displayable):
-    """A kernel compiled for one target. Late stages can take seconds, so each is computed when first used."""
+    """Code compiled for one target. Late stages can take seconds, so each is computed when first used.
+
+    It holds only sources, texts and resources. All else is read from the texts, so a saved lowering or a dump
+    shows as much as a live one.
+    """
 
     view_name = "explorer:Explorer"
 
     def __init__(
         self,
-        sources: tuple[Source, ...],
+        name: str,
         target: str,
         settings: Mapping[str, str],
+        sources: tuple[Source, ...],
         texts: Mapping[str, Callable[[], str]],
-        resources: Callable[[], Resources],
+        passes: Mapping[str, Callable[[], list[Pass]]] | None = None,
+        resources: Callable[[], Resources | None] = lambda: None,
     ) -> None:
-        self.sources = sources
-        """The kernel, then each helper of the user's that it names."""
+        self.name = name
         self.target = target
         self.settings = dict(settings)
-        """The launch's keyword arguments, as text."""
+        """The keyword arguments, as text."""
+        self.sources = sources
+        """The kernel, then each helper of the user's that it names. A dump may have none."""
         self.stages = Stages(texts, sources)
+        self._passes = {stage: cache(compute) for stage, compute in (passes or {}).items()}
         self._resources = resources
 
     @property
-    def name(self) -> str:
-        return self.sources[0].function
+    def main_stage(self) -> Stage:
+        """The stage that has the layouts, or else the first."""
+        return self.stages[next(name for name in [*VALUE_READERS, *self.stages] if name in self.stages)]
 
     @property
-    def assembly(self) -> Stage:
+    def assembly(self) -> Stage | None:
         """PTX for NVIDIA, AMDGCN for AMD."""
-        return self.stages["ptx" if "ptx" in self.stages else "amdgcn"]
+        return next((self.stages[name] for name in ("ptx", "amdgcn") if name in self.stages), None)
 
     @cached_property
     def values(self) -> list[Value]:
-        """The values of the TTGIR, in order."""
-        return read_values(self.stages["ttgir"])
+        """The values of the main stage, in order."""
+        read = VALUE_READERS.get(self.main_stage.name)
+        return read(self.main_stage) if read else []
+
+    @property
+    def passes(self) -> list[Pass]:
+        """Every pass, in the order run."""
+        return [step for stage in self.stages for step in self.passes_for(stage)]
+
+    def passes_for(self, stage: str) -> list[Pass]:
+        """The passes that make one stage from the one before."""
+        return self._passes[stage]() if stage in self._passes else []
 
     @cached_property
-    def resources(self) -> Resources:
+    def resources(self) -> Resources | None:
+        """None where there is no single GPU kernel to count for."""
         return self._resources()
 
     @cached_property
     def findings(self) -> list[Finding]:
+        if "ttgir" not in self.stages or not (self.resources and self.assembly):
+            return []
         definition = Place(self.sources[0].file, self.sources[0].first_line)
         return spill_findings(self.resources, definition) + read_findings(self.stages["ttgir"], self.assembly)
 

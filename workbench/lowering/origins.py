@@ -16,7 +16,8 @@ MLIR_LOCATION = re.compile(r'"((?:[^"\\]|\\.)*)":(\d+):\d+|(#loc\d*)')
 LLVM_NODE = re.compile(r"!(\d+) = (?:distinct )?!DI\w+\((.*)\)$")
 LLVM_FIELD = re.compile(r'(\w+): (?:!?(\d+)|"([^"]*)")')
 LLVM_USE = re.compile(r"!dbg !(\d+)")
-ASSEMBLY_LOC = re.compile(r"\s*\.loc\s+(\d+ \d+ \d+)(?:.*inlined_at (\d+ \d+ \d+))?.*?(?://|;) (.*)")
+ASSEMBLY_FILE = re.compile(r'\s*\.file\s+(\d+) .*?"([^"]*)"(?:, \d+, \d+)?\s*$')
+ASSEMBLY_LOC = re.compile(r"\s*\.loc\s+((\d+) (\d+) \d+)(?:.*inlined_at (\d+ \d+ \d+))?(?:.*?@\[(.*))?")
 COMMENTED_PLACE = re.compile(r"([^\s:]+):(\d+)\S*")
 INSTRUCTION = re.compile(r"\s*[@a-z{](?!\S*:(?:\s|$))")
 SASS_PTX_LINE = re.compile(r'\s*//## File ".nv_debug_ptx_txt[^"]*", line (\d+)')
@@ -88,14 +89,16 @@ def assembly_origins(lines: list[str]) -> list[Origin]:
     origins: list[Origin] = []
     current: Origin = ()
     by_position: dict[str, Origin] = {}
+    files = {match[1]: match[2] for match in map(ASSEMBLY_FILE.match, lines) if match}
     is_inline = False
     for line in lines:
         if "inline asm" in line:
             is_inline = "begin" in line
         elif not is_inline and (match := ASSEMBLY_LOC.match(line)):
-            position, caller, comment = match.groups()
-            current = tuple(Place(file, int(number)) for file, number in COMMENTED_PLACE.findall(comment))
-            current = by_position[position] = current + by_position.get(caller, ())
+            position, file, number, caller, comment = match.groups("")
+            callers = tuple(Place(name, int(at)) for name, at in COMMENTED_PLACE.findall(comment))
+            current = (Place(files.get(file, ""), int(number)), *(callers or by_position.get(caller, ())))
+            by_position[position] = current
         elif line.startswith(("$L__func_end", ".Lfunc_end")):
             current = ()
         origins.append(current if INSTRUCTION.match(line) else ())

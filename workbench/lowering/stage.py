@@ -4,16 +4,19 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 
 from workbench.errors import WorkbenchError
+from workbench.lowering import jax_dialects
 from workbench.lowering.origins import Origin, assembly_origins, llvm_origins, mlir_origins, sass_origins
 from workbench.lowering.source import Source
 
 TITLES = {"ttir": "TTIR", "ttgir": "TTGIR", "llir": "LLVM IR", "ptx": "PTX", "sass": "SASS", "amdgcn": "AMDGCN"}
+TITLES |= jax_dialects.TITLES
 READERS = {
     "ttir": mlir_origins,
     "ttgir": mlir_origins,
     "llir": llvm_origins,
     "ptx": assembly_origins,
     "amdgcn": assembly_origins,
+    **jax_dialects.ORIGIN_READERS,
 }
 
 
@@ -32,9 +35,11 @@ class Stage:
     @cached_property
     def origins(self) -> list[Origin]:
         """For each line, the user's places that it came from, innermost first. Library code is left out."""
-        if self.name == "sass":
+        if self.name == "sass" and "ptx" in self._stages:
             return sass_origins(self.lines, self._stages["ptx"].origins)
 
+        if self.name not in READERS or not self._stages.sources:
+            return [()] * len(self.lines)
         own = {place for source in self._stages.sources for place in source.lines}
         return [tuple(filter(own.__contains__, origin)) for origin in READERS[self.name](self.lines)]
 

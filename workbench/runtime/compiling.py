@@ -1,4 +1,4 @@
-"""`wb.lower`: a kernel's compilation, done by workers.
+"""A Triton kernel's compilation, done by workers.
 
 There are two. One goes only as far as TTGIR, which is all that a layout needs, so the picture for a new setting
 never waits behind the seconds that the assembler may spend on the last.
@@ -8,8 +8,9 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
+from workbench.compilers.parcels import Parcel, pack
 from workbench.compilers.targets import TARGETS, Target, find_target
 from workbench.errors import CompileError, Place, WorkbenchError
 from workbench.lowering import Lowering, Source
@@ -20,9 +21,6 @@ from workbench.runtime.hosts import launches_of
 from workbench.runtime.launches import Launch, require_triton
 from workbench.runtime.workers import JobFailed, Worker, time_limit
 
-if TYPE_CHECKING:
-    from workbench.compilers.triton_pickling import Parcel
-
 Result = TypeVar("Result")
 
 COMPILER_SETTINGS = {
@@ -31,28 +29,16 @@ COMPILER_SETTINGS = {
     "TRITON_FRONT_END_DEBUGGING": "0",
     "OPENBLAS_NUM_THREADS": "1",
 }
-EARLY_WORKER = Worker("workbench.compilers.triton_compile", **COMPILER_SETTINGS)
-LATE_WORKER = Worker("workbench.compilers.triton_compile", **COMPILER_SETTINGS)
+EARLY_WORKER = Worker("workbench.compilers.triton_compile", may_grow=False, **COMPILER_SETTINGS)
+LATE_WORKER = Worker("workbench.compilers.triton_compile", may_grow=False, **COMPILER_SETTINGS)
 EARLY_STAGES = ("ttir", "ttgir")
 
 COMPLAINT = re.compile(r"^.*(?:error:|ERROR:|Assertion|fatal  ).*$", re.MULTILINE)
 LOCATION = re.compile(r'(?:loc\(\S*?"|^)([\w-]+\.py)"?:(\d+):\d+\S*: (?:error: )?', re.MULTILINE)
 
 
-def lower(kernel: Any, /, *args: Any, target: str | None = None, **kwargs: Any) -> Lowering:
-    """Compile a kernel as a launch with these arguments would, for any target, with no GPU needed.
-
-    `kernel` is a `@triton.jit` function, given its arguments without the grid, or a host function that launches
-    one. Of a host function's several launches, `launch=1` picks the second. `target` defaults to the attached
-    GPU, else sm_90.
-    """
-    lowering = plan(kernel, args, kwargs, target)
-    lowering.stages["ttgir"]
-    return lowering
-
-
-def plan(kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any], target: str | None) -> Lowering:
-    """The lowering with no stage computed yet. The kernel and its globals are captured now."""
+def plan_triton(kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any], target: str | None) -> Lowering:
+    """The lowering of a kernel, or of one launch of a host function, with no stage computed yet."""
     gpu = find_target(default_target() if target is None else target)
     require_triton()
     EARLY_WORKER.start()
@@ -67,7 +53,6 @@ def plan(kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any], target: str
 
 def plan_launch(launch: Launch, target: Target) -> Lowering:
     from workbench.compilers import triton_compile
-    from workbench.compilers.triton_pickling import pack
 
     # Of an array's address only the alignment shapes the code.
     launch = launch.with_arrays(lambda array: replace(array, address=array.address % 16, owner=None))
@@ -91,7 +76,7 @@ def plan_launch(launch: Launch, target: Target) -> Lowering:
 
     settings = {name: setting_text(value) for name, value in launch.kwargs.items() if not isinstance(value, Array)}
     texts = {name: partial(stage_text, name) for name in target.stages}
-    lowering = Lowering(parcel.sources, target.name, settings, texts, resources)
+    lowering = Lowering(launch.kernel.__name__, target.name, settings, parcel.sources, texts, resources=resources)
     return lowering
 
 
@@ -108,7 +93,7 @@ def setting_text(value: Any) -> str:
 
 
 def _compile(
-    worker: Worker, job: Callable[..., Result], parcel: "Parcel", target: Target, *stage: str, echo: bool = False
+    worker: Worker, job: Callable[..., Result], parcel: Parcel, target: Target, *stage: str, echo: bool = False
 ) -> Result:
     try:
         return worker.call(job, parcel, target, *stage, seconds=time_limit(), echo=echo)

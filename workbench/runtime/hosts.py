@@ -4,10 +4,11 @@ import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from importlib.util import find_spec
 from typing import Any
 
 from workbench.errors import WorkbenchError
-from workbench.runtime.launches import Grid, Launch, bind
+from workbench.runtime.launches import Grid, Launch, bind, require_triton
 
 Launcher = Callable[[Launch], object]
 
@@ -17,6 +18,9 @@ diverted_to: ContextVar[Launcher | None] = ContextVar("diverted_to", default=Non
 @contextmanager
 def launches_diverted(launcher: Launcher) -> Iterator[None]:
     """Inside, `kernel[grid](...)`, `wb.run` and the built-in kernels all hand their launch to `launcher`."""
+    if find_spec("triton") is None:
+        yield
+        return
     from workbench.compilers.triton_kernels import launches_sent_to
 
     def listener(kernel: Any, grid: Grid, /, *args: Any, **kwargs: Any) -> None:
@@ -32,6 +36,7 @@ def launches_diverted(launcher: Launcher) -> Iterator[None]:
 
 def launches_of(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Launch]:
     """A kernel's one launch, or each that a host function makes. The host function runs, and its kernels do not."""
+    require_triton()
     from workbench.compilers.triton_kernels import is_kernel
 
     if is_kernel(function) or not callable(function) or _has_kernels_signature(function):

@@ -7,10 +7,11 @@ success. `launch` is for kernels that are known to be sound, and on a GPU it use
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from workbench.compilers.parcels import Parcel, pack
 from workbench.compilers.targets import find_target
 from workbench.errors import RunError
 from workbench.runtime import cuda
@@ -21,11 +22,10 @@ from workbench.runtime.launches import Grid, Launch, bind
 from workbench.runtime.memory import ALIGNMENT, Block, Bytes, blocks_of, moved, require_memory
 from workbench.runtime.workers import JobFailed, Worker
 
-if TYPE_CHECKING:
-    from workbench.compilers.triton_pickling import Parcel
-
-INTERPRETER_WORKER = Worker("workbench.compilers.triton_interpret", **COMPILER_SETTINGS | {"TRITON_INTERPRET": "1"})
-GPU_WORKER = Worker("workbench.compilers.triton_kernels", **COMPILER_SETTINGS)
+INTERPRETER_WORKER = Worker(
+    "workbench.compilers.triton_interpret", may_grow=False, **COMPILER_SETTINGS | {"TRITON_INTERPRET": "1"}
+)
+GPU_WORKER = Worker("workbench.compilers.triton_kernels", may_grow=False, **COMPILER_SETTINGS)
 
 
 def run(kernel: Any, grid: Grid, /, *args: Any, **kwargs: Any) -> None:
@@ -61,7 +61,6 @@ def launch_here(bound: Launch) -> None:
 
 
 def launch_in_worker(bound: Launch) -> None:
-    from workbench.compilers.triton_pickling import pack
 
     require_memory(bound.arrays)
     blocks = blocks_of(bound.arrays)
@@ -83,7 +82,7 @@ def launch_in_worker(bound: Launch) -> None:
         blocks[index].write(content)
 
 
-def _run_on_copies(parcel: "Parcel", contents: list[Bytes]) -> dict[int, Bytes]:
+def _run_on_copies(parcel: Parcel, contents: list[Bytes]) -> dict[int, Bytes]:
     """The job: run on the given contents of each block, and return those that changed."""
     bound: Launch = parcel.open()
     blocks = blocks_of(bound.arrays)

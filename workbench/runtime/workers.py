@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import psutil
-from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky import ProcessPoolExecutor, process_executor
 
 from workbench.errors import WorkbenchError
 
@@ -68,7 +68,9 @@ def time_limit() -> float:
 class Worker:
     """One process that runs one job at a time. It starts on first use, and again after it ends for any reason."""
 
-    def __init__(self, preload: str, **environment: str) -> None:
+    def __init__(self, preload: str, *, may_grow: bool = False, **environment: str) -> None:
+        """Unless it `may_grow`, the process is replaced after a job that leaves it 300 MB larger than at first."""
+        self._may_grow = may_grow
         self._preload = preload
         self._environment = environment
         self._turn = threading.Lock()
@@ -88,7 +90,7 @@ class Worker:
                     timeout=IDLE_SECONDS,
                     env=self._environment,
                     initializer=_become_worker,
-                    initargs=(os.getpid(), self._folder),
+                    initargs=(os.getpid(), self._folder, self._may_grow),
                 )
                 self._pool.submit(_preload, self._preload)
                 # At exit loky waits for running jobs, before `atexit` has its turn. Only this hook comes earlier.
@@ -156,7 +158,9 @@ def _wait_for(future: Future[Any], seconds: float | None) -> None:
             raise JobAbandoned
 
 
-def _become_worker(parent: int, folder: Path) -> None:
+def _become_worker(parent: int, folder: Path, may_grow: bool) -> None:
+    if may_grow:
+        process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize  # loky has no option for this
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Jupyter interrupts a whole process group; the caller decides
     if sys.platform != "win32":
         import resource

@@ -36,6 +36,7 @@ import { LayoutPanel } from "./layout_panel.js";
  *     resources: string,
  *     findings: [row: number, kind: string, text: string][],
  *     error: string,
+ *     isComplete: boolean,
  *   } | null,
  * }} State
  */
@@ -168,7 +169,7 @@ class Explorer {
     this.error.textContent = isCompiling ? "" : (failure?.message ?? progress?.error ?? "");
     if (isCompiling) this.resources.textContent = "compiling…";
     else if (failure) this.resources.textContent = this.frame ? "showing the last setting that compiled" : "";
-    else this.resources.textContent = progress?.resources || (progress?.error ? "" : "assembling…");
+    else this.resources.textContent = progress?.resources || (progress?.isComplete ? "" : "assembling…");
 
     const findings = (progress?.findings ?? []).map(([row, kind, text]) => {
       const button = element("button", `wb-finding wb-${kind}`, text);

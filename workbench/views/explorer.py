@@ -12,12 +12,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from workbench.compilers.targets import USUAL_TARGETS, find_target
 from workbench.errors import CompileError, WorkbenchError, suggestion
 from workbench.lowering import Lowering
-from workbench.runtime.compiling import LATE_WORKER, default_target, plan, setting_text
+from workbench.runtime.compiling import setting_text
+from workbench.runtime.dispatch import is_for_jax, plan, usual_targets
 from workbench.runtime.hosts import launches_of
-from workbench.runtime.launches import require_triton
 from workbench.runtime.workers import JobAbandoned, abandoning_jobs_when
 from workbench.views.base import Picture, State, View
 from workbench.views.explorer_frame import Frame, failure_state
@@ -33,25 +32,23 @@ Setting = tuple[int, ...]
 
 def explore(kernel: Any, /, *args: Any, **kwargs: Any) -> "Explorer":
     """Open a kernel in the explorer. Arguments are as for `wb.lower`, and each list passed by keyword is a knob."""
-    require_triton()
     knobs = {name: list(values) for name, values in kwargs.items() if isinstance(values, list)}
     for name, values in knobs.items():
         if not values:
             raise WorkbenchError(f"{name} is an empty list. A knob needs at least one value.")
 
     fixed = {name: value for name, value in kwargs.items() if name not in knobs}
-    targets = [find_target(name).name for name in knobs.pop("target", [fixed.pop("target", default_target())])]
-    if not isinstance(kwargs.get("target"), list):
-        targets += [name for name in USUAL_TARGETS if name not in targets]
-
-    if not hasattr(kernel, "arg_names") and "launch" not in kwargs:
-        launches = launches_of(kernel, args, fixed | {name: values[0] for name, values in knobs.items()})
+    if "target" not in knobs:
+        knobs["target"] = usual_targets(kernel, fixed.pop("target", None))
+    if not is_for_jax(kernel) and not hasattr(kernel, "arg_names") and "launch" not in kwargs:
+        first = {name: values[0] for name, values in knobs.items() if name != "target"}
+        launches = launches_of(kernel, args, fixed | first)
         knobs |= {"launch": list(range(len(launches)))} if len(launches) > 1 else {}
 
     def plan_setting(target: str, **chosen: Any) -> Lowering:
         return plan(kernel, args, fixed | chosen, target)
 
-    return Explorer(plan_setting, knobs | {"target": targets})
+    return Explorer(plan_setting, knobs)
 
 
 class Explorer(View):
@@ -65,7 +62,7 @@ class Explorer(View):
         self._frames: OrderedDict[Setting, Frame] = OrderedDict()
         self._frame: Frame | None = None
         self._failure: tuple[WorkbenchError, Lowering | None] | None = None
-        self._stage = "ttgir"
+        self._stage = ""
         self._wanted: Setting = (0,) * len(self._knobs)
         self._shown = self._wanted
         self._turn = 0
@@ -95,8 +92,6 @@ class Explorer(View):
         for name in values.keys() - self._knobs.keys():
             hint = suggestion(name, self._knobs)
             raise WorkbenchError(f"There is no knob {name}.{hint} Pass a list by keyword to make one.")
-        if "target" in values:
-            values["target"] = find_target(values["target"]).name
 
         setting = dict(zip(self._knobs, self._wanted, strict=True))
         setting |= {name: _index_among(self._knobs[name], value) for name, value in values.items()}
@@ -119,7 +114,7 @@ class Explorer(View):
                 "name": name.name if name else "",
                 "knobs": self._knob_state(),
                 "wanted": list(self._wanted),
-                "stage": self._stage,
+                "stage": self._stage or (self._frame.lowering.main_stage.name if self._frame else "ttgir"),
                 **self._result_state(),
             }
 
@@ -173,7 +168,8 @@ class Explorer(View):
 
     def _visible_stage(self, frame: Frame) -> str:
         """A change of vendor takes away PTX and SASS, or AMDGCN, and the last stage stands in."""
-        return self._stage if self._stage in frame.lowering.stages else list(frame.lowering.stages)[-1]
+        stage = self._stage or frame.lowering.main_stage.name
+        return stage if stage in frame.lowering.stages else list(frame.lowering.stages)[-1]
 
     def _want(self, setting: Setting) -> int:
         with self._changed:
@@ -209,22 +205,25 @@ class Explorer(View):
             self._changed.notify_all()
 
         if frame is not None and not frame.is_complete:
-            LATE_WORKER.start()
             threading.Thread(target=self._add_late_stages, args=(frame,), daemon=True).start()
 
     def _add_late_stages(self, frame: Frame) -> None:
         lowering = frame.lowering
         try:
             with abandoning_jobs_when(lambda: self._frame is not frame):
-                lowering.assembly  # noqa: B018 - compiles
-                self._announce(frame)
+                *earlier, last = lowering.stages
+                for name in earlier:
+                    lowering.stages[name]
+                    self._announce(frame)
+                # Disassembling is the slowest step, and nothing else waits for it.
                 frame.findings, frame.resources = lowering.findings, lowering.resources
                 self._announce(frame)
-                list(lowering.stages.values())
+                lowering.stages[last]
+                frame.is_complete = True
         except JobAbandoned:
             return
         except Exception as error:
-            frame.late_error = _for_the_view(error)
+            frame.late_error, frame.is_complete = _for_the_view(error), True
         self._announce(frame)
 
     def _announce(self, frame: Frame) -> None:
@@ -242,7 +241,7 @@ class Explorer(View):
 
         def is_done() -> bool:
             frame = self._frame
-            return frame is None or bool(frame.late_error or (frame.resources and (seconds or frame.is_complete)))
+            return frame is None or frame.is_complete or bool(seconds and frame.resources)
 
         with self._changed:
             self._changed.wait_for(is_done, seconds)

@@ -24,11 +24,8 @@ class Frame:
         self.resources: Resources | None = None
         self.findings: list[Finding] = []
         self.late_error: WorkbenchError | None = None
+        self.is_complete = False
         self._rows: dict[str, list[Row]] = {}
-
-    @property
-    def is_complete(self) -> bool:
-        return self.late_error is not None or len(self.lowering.stages.ready) == len(self.lowering.stages)
 
     @cached_property
     def state(self) -> State:
@@ -48,9 +45,10 @@ class Frame:
     @cached_property
     def main_values(self) -> dict[Place, int]:
         """For each source line, the value that shows it best: its last tensor, or else the last that it reads."""
+        main = self.lowering.main_stage
         read: dict[Place, int] = {}
         defined: dict[Place, int] = {}
-        for row, origin in zip(self.rows("ttgir"), self.lowering.stages["ttgir"].origins, strict=True):
+        for row, origin in zip(self.rows(main.name), main.origins, strict=True):
             tensors = [token[2] for token in row.tokens if token[2:] and self.lowering.values[token[2]].shape]
             if not tensors:
                 continue
@@ -68,9 +66,9 @@ class Frame:
     @cached_property
     def opening(self) -> Place:
         """The line to show first: the first load of a tensor, if there is one."""
-        ttgir = self.lowering.stages["ttgir"]
+        main = self.lowering.main_stage
         loads = [value for value in self.lowering.values if value.op.endswith(("t.load", "_load")) and value.shape]
-        places = [place for value in loads for place in ttgir.origins[value.ir_line - 1][:1]]
+        places = [place for value in loads for place in main.origins[value.ir_line - 1][:1]]
         return next(iter([*places, *self.main_values, *self.source]))
 
     def rows(self, stage: str) -> list[Row]:
@@ -96,6 +94,7 @@ class Frame:
             "resources": str(self.resources or ""),
             "findings": [[self.source[f.place].links[0], f.kind, str(f)] for f in self.findings],
             "error": str(self.late_error or ""),
+            "isComplete": self.is_complete,
         }
 
     def _value_state(self, value: Value, layouts: dict[int, State]) -> State:

@@ -10,7 +10,9 @@ from workbench.views.layout_panel import panel_drawing
 from workbench.views.listing import Row, is_location, source_rows
 
 WIDTH, MARGIN, BAR, LINE, MOST_ROWS = 1100, 12, 34, 18, 14
-TEXT_SIZE, CHARACTER = 12, 12 * 0.602
+TEXT_SIZE = 12.5
+CHARACTER = 7.5
+"""The width of DejaVu Sans Mono at that size, which is a whole number of pixels in a PNG."""
 SOURCE_WIDTH = 520
 PANEL, RULE, FAINT, SELECTED, ALARM, ALARM_GROUND = "#f3f3f3", "#d0d0d0", "#666666", "#dbeafb", "#c01c28", "#fbe6e7"
 INKS = {
@@ -57,7 +59,7 @@ def _header(name: str, settings: dict[str, str], resources: str) -> Drawing:
     drawing = Drawing(WIDTH, BAR)
     drawing.rect(0, 0, WIDTH, BAR, fill=PANEL)
     text = "   ".join([name, *(f"{knob}={value}" for knob, value in settings.items())])
-    drawing.text(MARGIN, BAR / 2, _cut(text, 98), size=TEXT_SIZE, mono=True, bold=True)
+    drawing.text(MARGIN, BAR / 2, _cut(text, 96), size=TEXT_SIZE, mono=True, bold=True)
     drawing.text(WIDTH - MARGIN, BAR / 2, resources, anchor="end")
     return drawing
 
@@ -65,7 +67,7 @@ def _header(name: str, settings: dict[str, str], resources: str) -> Drawing:
 def _code(frame: Frame) -> Drawing:
     selected = frame.source[frame.opening].links[0]
     source = _pane(list(frame.source.values()), selected, SOURCE_WIDTH, SELECTED)
-    rows = [row for row in frame.rows("ttgir") if not is_location(row)]
+    rows = [row for row in frame.rows(frame.lowering.main_stage.name) if not is_location(row)]
     stage = _pane(rows, selected, WIDTH - SOURCE_WIDTH, SELECTED)
 
     drawing = Drawing(WIDTH, max(source.height, stage.height))

@@ -93,7 +93,7 @@ def stage_rows(lowering: Lowering, stage: Stage, source: dict[Place, Row]) -> li
         Row(number, tokens, list(dict.fromkeys(source[place].links[0] for place in origin)))
         for number, (tokens, origin) in enumerate(lines, 1)
     ]
-    if stage.name == "ttgir":
+    if stage is lowering.main_stage:
         _link_values(lowering, rows)
     return rows
 
@@ -155,4 +155,9 @@ def _link_values(lowering: Lowering, rows: list[Row]) -> None:
 
 @cache
 def _glossary() -> dict[str, dict[str, str]]:
-    return tomllib.loads(Path(__file__).with_name("glossary.toml").read_text(encoding="utf-8"))
+    """A table for each stage, and one named mlir for those that have none of their own."""
+    tables: dict[str, dict[str, str]] = {}
+    for file in Path(__file__).parent.glob("glossary*.toml"):
+        for stage, entries in tomllib.loads(file.read_text(encoding="utf-8")).items():
+            tables.setdefault(stage, {}).update(entries)
+    return tables
