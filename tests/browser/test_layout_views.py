@@ -133,7 +133,7 @@ def test_only_ctrl_and_the_wheel_zooms_and_a_drag_pans(show, page):
     view = show(wb.layout(BLOCKED, (1024, 1024)))
     stage = view.locator(".wb-grid-stage").first
     stage.hover(position={"x": 301, "y": 151})
-    assert readout(view).startswith("Element [50, 100] ")
+    assert readout(view).startswith("Element [50, 150] ")
 
     cancelled = "(stage, ctrlKey) => !stage.dispatchEvent(new WheelEvent('wheel', { ctrlKey, cancelable: true }))"
     assert [stage.evaluate(cancelled, ctrl) for ctrl in (False, True)] == [False, True]
@@ -142,7 +142,7 @@ def test_only_ctrl_and_the_wheel_zooms_and_a_drag_pans(show, page):
     stage.hover(position={"x": 1, "y": 1})
     page.mouse.up()
     stage.hover(position={"x": 31, "y": 31})
-    assert readout(view).startswith("Element [60, 110] ")
+    assert readout(view).startswith("Element [60, 165] ")
 
     corner = view.locator(".wb-tick-row").first
     style = corner.get_attribute("style")
@@ -150,7 +150,7 @@ def test_only_ctrl_and_the_wheel_zooms_and_a_drag_pans(show, page):
     page.mouse.wheel(0, -100)
     expect(corner).not_to_have_attribute("style", style)
     stage.hover(position={"x": 331, "y": 31})
-    assert re.match(r"Element \[60, 18[34]\] ", readout(view))
+    assert re.match(r"Element \[60, 27[56]\] ", readout(view))
 
 
 def test_the_keyboard_walks_through_slices_and_blocks(show, page):

@@ -17,6 +17,8 @@ class Size(NamedTuple):
 GAP = Size(14, 22)
 """Between slices. A slice's name goes in the gap above it."""
 
+NAME_CHARACTER = 7
+
 LARGEST_CELL = Size(72, 40)
 WIDEST, TALLEST = 4, 2.5
 """How many times as wide as it is high a cell may be drawn, and the reverse."""
@@ -57,6 +59,16 @@ class Arrangement:
     @property
     def gap(self) -> Size:
         return GAP if self.slice_shape else Size(0, 0)
+
+    @property
+    def name_width(self) -> float:
+        """What the longest name of a slice takes."""
+        return NAME_CHARACTER * len(self.slice_name.format(*self.slice_shape)) if self.slice_shape else 0
+
+    @property
+    def narrowest_cell(self) -> float:
+        """With narrower cells the names of slices would run into one another."""
+        return (self.name_width - self.gap.width) / self.columns
 
     def cell_to_fit(self, room: Size) -> Size:
         """The largest cell at which everything fits in `room`. It is negative if the gaps alone do not fit."""
@@ -110,9 +122,12 @@ def best_of(options: list[Arrangement], room: Size, slice_shape: Ints, slice_nam
 
     def legibility(candidate: Arrangement) -> float:
         cell = candidate.cell_to_fit(room)
+        if cell.height <= 0:
+            return cell.height - candidate.down
         return min(cell.width * min(run, 8) / LABEL.width, cell.height / LABEL.height)
 
-    return max(candidates, key=legibility)
+    named = [each for each in candidates if each.across == 1 or each.across * each.name_width <= room.width]
+    return max(named, key=legibility)
 
 
 def by_block(options: list[Arrangement], room: Size, blocks: int) -> Arrangement:

@@ -73,7 +73,7 @@ class Drawing:
 
     def svg(self) -> str:
         size = f'width="{self.width:g}" height="{self.height:g}" viewBox="0 0 {self.width:g} {self.height:g}"'
-        family = 'font-family="DejaVu Sans,Verdana,sans-serif" xml:space="preserve"'
+        family = 'font-family="DejaVu Sans,Verdana,sans-serif"'
         ground = Rectangle(0, 0, self.width, self.height, "#ffffff", None, 0)
         body = "\n".join(_svg_lines([ground, *self._parts]))
         return f'<svg xmlns="http://www.w3.org/2000/svg" {size} {family}>\n{body}\n</svg>\n'

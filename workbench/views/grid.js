@@ -15,7 +15,7 @@ import { PackedArray } from "./packing.js";
  * }} Labelling
  * @typedef {{
  *   rows: number, columns: number, length: number, wrapped: boolean,
- *   slices: number, across: number, slice_shape: number[], slice_name: string,
+ *   slices: number, across: number, slice_shape: number[], slice_name: string, name_width: number,
  * }} Arrangement
  * @typedef {{
  *   caption: string, arrangement: Arrangement, numbers: Packed, copies: number,

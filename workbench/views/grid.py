@@ -21,7 +21,7 @@ BLANK = -1
 MOST_STRIPES = 8
 LARGEST_FONT = 15
 OUTLINE_MARGINS = 6
-SMALLEST_OPENING = Size(3, 3)
+SMALLEST_OPENING = Size(2, 3)
 
 
 class Digit(NamedTuple):
@@ -106,6 +106,12 @@ class Grid:
     def caption(self) -> str:
         return f"{self.name}   {self.arrangement.directions}"
 
+    @property
+    def opening_cell(self) -> Size:
+        """`opening`, enlarged until the slices are as wide as their names."""
+        narrowest = self.arrangement.narrowest_cell
+        return Size(max(self.opening.width, narrowest), max(self.opening.height, narrowest / arrangement.TALLEST))
+
     def read(self, digit: Digit, cells: Integers, copy: int = 0) -> Integers:
         """The digit of each of these cells, or BLANK for an empty cell or one past the end of a wrapped row."""
         numbers = self.numbers[cells, copy]
@@ -150,7 +156,8 @@ class Grid:
         """What grid_view.js takes."""
         return {
             "caption": self.caption,
-            "arrangement": asdict(self.arrangement) | {"slices": self.arrangement.slices},
+            "arrangement": asdict(self.arrangement)
+            | {"slices": self.arrangement.slices, "name_width": self.arrangement.name_width},
             "spacing": {
                 "gap": self.arrangement.gap._asdict(),
                 "largestCell": arrangement.LARGEST_CELL._asdict(),
@@ -164,7 +171,7 @@ class Grid:
             "borders": [border._asdict() | {"patch": self.patch(border.digit)} for border in self.borders],
             "labellings": [self._labelling_state(labelling) for labelling in self.labellings],
             "telling": self.telling,
-            "opening": self.opening._asdict(),
+            "opening": self.opening_cell._asdict(),
         }
 
     def _colouring_state(self, colouring: Colouring) -> State:

@@ -40,9 +40,9 @@ def labelled_drawing(grid: Grid, colour_by: str, room: Size) -> Drawing:
     needed = grid.smallest_cell(grid.labellings[grid.telling])
 
     parts = []
-    if min(cell) >= FINEST_CELL:
+    if min(cell) >= FINEST_CELL and cell.width >= grid.arrangement.narrowest_cell:
         parts.append(grid_drawing(grid, colour_by, room, cell))
-    if cell.width < needed.width or cell.height < needed.height:
+    if not parts or cell.width < needed.width or cell.height < needed.height:
         enlarged = _at_least(grid, room, Size(max(1.25 * needed.width, 6), max(1.25 * needed.height, 6)))
         corner = Size(room.width, min(room.height, CORNER_HEIGHT)) if parts else room
         parts.append(grid_drawing(grid, colour_by, corner, enlarged))
@@ -65,7 +65,7 @@ class Part:
     def __init__(self, grid: Grid, room: Size, cell: Size | None = None) -> None:
         self.grid = grid
         self.width = room.width
-        self.cell = cell = cell or _at_least(grid, room, grid.opening)
+        self.cell = cell = cell or _at_least(grid, room, grid.opening_cell)
 
         shown, gap, gutter = grid.arrangement, grid.arrangement.gap, _gutter(grid)
         across, self.columns = _fitting(
@@ -199,7 +199,7 @@ def _at_least(grid: Grid, room: Size, smallest: Size) -> Size:
     """A cell no smaller than `smallest`, and wider if there is width to spare."""
     height = max(cell_to_fit(grid, room).height, smallest.height)
     spare = cell_to_fit(grid, Size(room.width, math.inf)).width
-    return Size(max(min(spare, WIDEST * height), smallest.width), height)
+    return Size(max(min(spare, WIDEST * height), smallest.width, grid.arrangement.narrowest_cell), height)
 
 
 def _runs(flags: NDArray[np.bool_]) -> Iterator[tuple[int, int, int]]:

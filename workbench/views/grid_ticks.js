@@ -13,13 +13,14 @@ const TICK_HEIGHT = 12;
 
 /** @param {Camera} camera */
 export function ticks(camera) {
-  const { columns, wrapped, slice_shape, slice_name } = camera.grid.arrangement;
+  const { columns, wrapped, slice_shape, slice_name, name_width } = camera.grid.arrangement;
   const across = ticksAlong(camera.x, COLUMN_SPACING).map(({ index, at }) => tick("column", index, at, 0));
   const down = ticksAlong(camera.y, camera.y.cell >= TICK_HEIGHT ? TICK_HEIGHT : ROW_SPACING).map(({ index, at }) =>
     tick("row", wrapped ? index * columns : index, 0, at),
   );
 
-  const named = slice_shape.length ? camera.visibleSlices().filter(({ y }) => y.origin >= camera.y.gap - 4) : [];
+  const roomForNames = slice_shape.length > 0 && camera.x.pitch + 1 >= name_width;
+  const named = roomForNames ? camera.visibleSlices().filter(({ y }) => y.origin >= camera.y.gap - 4) : [];
   const names = named.map(({ slice, x, y }) => {
     const name = tick("slice", filled(slice_name, coordinatesOf(slice, slice_shape)), Math.max(0, x.origin), y.origin);
     name.style.maxWidth = `${Math.min(camera.x.edge(x.place + 1, 0), camera.x.room) - Math.max(0, x.origin)}px`;

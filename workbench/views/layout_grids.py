@@ -142,10 +142,11 @@ def sharers(first_owners: Integers, owners_of: Callable[[int], Integers], digit:
 
 
 def _span_name(numbers: list[int]) -> str:
-    """ "0,32", "0–31", "0,4…28", or failing those "0+15 more"."""
+    """ "0,32", "0–31,64–95", "0,4…28", or failing those "0+15 more"."""
     steps = set(np.diff(numbers).tolist())
-    if len(numbers) > 2 and steps == {1}:
-        return f"{numbers[0]}–{numbers[-1]}"
+    runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
+    if len(runs) <= 2 and len(runs[0]) > 2:
+        return ",".join(f"{run[0]}–{run[-1]}" for run in runs)
     if len(numbers) <= 4:
         return ",".join(map(str, numbers))
     if len(steps) == 1:

@@ -9,6 +9,7 @@ import { BLANK, coordinatesOf, digitOf } from "./grid.js";
 /** @typedef {{table: PackedArray, shape: number[], sizes: number[], vector: number}} Registers */
 
 const MOST_SHOWN = 32;
+const NARROWEST_CHIP = 4;
 
 export class RegisterList {
   #caption = element("div", "wb-grid-head");
@@ -44,7 +45,6 @@ export class RegisterList {
       const block = blocks > 1 ? `Block ${Math.floor(thread / (warps * lanes))}, thread` : "Thread";
       const which = registers > MOST_SHOWN ? ` ${first}–${stop - 1} of ${registers}` : "";
       this.#caption.textContent = `${block} ${thread % (warps * lanes)}'s registers${which}`;
-      this.#list.style.setProperty("--wb-chip", `${layout.shape.map((size) => size - 1).join(",").length}ch`);
       this.#list.replaceChildren(...vectors(layout, colouring, thread * registers + first, thread * registers + stop));
     }
     this.#mark(marked);
@@ -67,13 +67,17 @@ export class RegisterList {
  * @param {number} stop
  */
 function vectors({ table, shape, sizes, vector }, colouring, first, stop) {
+  const positions = Array.from({ length: stop - first }, (_, index) => first + index);
+  const names = positions.map((position) => coordinatesOf(table.at(position), shape).join(","));
+  const width = Math.max(NARROWEST_CHIP, ...names.map((name) => name.length));
+
   /** @type {HTMLElement[]} */
   const boxes = [];
-  for (let position = first; position < stop; position++) {
+  for (const [index, position] of positions.entries()) {
     if (position === first || position % vector === 0) boxes.push(element("div", "wb-vector"));
 
-    const coordinates = coordinatesOf(table.at(position), shape).join(",");
-    const chip = element("span", "", element("i", "", `r${position % sizes[3]}`), coordinates);
+    const chip = element("span", "", element("i", "", `r${position % sizes[3]}`), names[index]);
+    chip.style.minWidth = `${width}ch`;
     chip.dataset.position = String(position);
     chip.style.background = colourOf(position, colouring);
     boxes.at(-1)?.append(chip);

@@ -11,14 +11,17 @@ HUES = np.array(
         [70, 170, 233],  # sky blue
         [230, 150, 0],  # orange
         [0, 158, 115],  # bluish green
-        [204, 110, 162],  # reddish purple
         [235, 220, 40],  # yellow
-        [98, 104, 214],  # indigo
+        [204, 110, 162],  # reddish purple
         [213, 84, 20],  # vermilion
-        [135, 135, 135],  # grey
+        [98, 104, 214],  # indigo
+        [150, 115, 80],  # brown
     ]
 )
-"""After Okabe and Ito's set for colour-blind readers. Their blue is moved towards indigo, as its tints are sky blue."""
+"""After Okabe and Ito's set for colour-blind readers, with indigo for a blue whose tints would be sky blue.
+
+Tinted, green and purple both look grey without red-green vision, so they are not neighbours or both in the first four.
+"""
 
 RAMP = np.array([[250, 240, 140], [160, 220, 110], [80, 195, 160], [85, 155, 200], [145, 125, 205]])
 """Yellow to violet with falling lightness, as in viridis, so that order shows without any sense of hue."""

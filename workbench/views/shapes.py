@@ -88,6 +88,7 @@ class Text:
         style = f'font-size="{self.size:g}" fill="{self.fill}" text-anchor="{self.anchor}"'
         style += ' font-family="DejaVu Sans Mono,Menlo,Consolas,monospace"' if self.mono else ""
         style += ' font-weight="bold"' if self.bold else ""
+        style += ' xml:space="preserve"' if "  " in self.text else ""
         return f'<text x="{self.x:g}" y="{self.baseline:g}" {style}>{html.escape(_printable(self.text))}</text>'
 
     def paint(self, pen: ImageDraw.ImageDraw, x: float, y: float) -> None:
