@@ -99,10 +99,10 @@ def _compile(
         return worker.call(job, parcel, target, *stage, seconds=time_limit(), echo=echo)
     except JobFailed as failure:
         making = f"{parcel.sources[0].function} to {stage[0] if stage else 'a binary'} for {target.name}"
-        raise _explained(f"Compiling {making} {failure}", failure.log, parcel.sources) from None
+        raise explained(f"Compiling {making} {failure}", failure.log, parcel.sources) from None
 
 
-def _explained(what: str, log: str, sources: tuple[Source, ...]) -> CompileError:
+def explained(what: str, log: str, sources: tuple[Source, ...]) -> CompileError:
     """The compiler's first complaint, picked from what can be megabytes of IR, and the user's line if it names one."""
     own = {place for source in sources for place in source.lines}
     places = (Place(file, int(line)) for file, line in LOCATION.findall(log))

@@ -19,6 +19,8 @@ def lower(kernel: Any, /, *args: Any, target: str | None = None, **kwargs: Any) 
     `kernel` is a `@triton.jit` function, given its arguments without the grid, or a host function that launches
     one. Of a host function's several launches, `launch=1` picks the second. `target` defaults to the attached
     GPU, else sm_90.
+
+    It may also be a JAX function or a Mosaic GPU kernel, for which cpu, rocm and tpu are targets too.
     """
     lowering = plan(kernel, args, kwargs, target)
     lowering.main_stage  # noqa: B018 - compiles, so that a fault in the kernel is raised here
@@ -27,11 +29,20 @@ def lower(kernel: Any, /, *args: Any, target: str | None = None, **kwargs: Any) 
 
 def plan(kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any], target: str | None) -> Lowering:
     """The lowering with no stage computed yet. The code and its globals are captured now."""
+    if is_for_jax(kernel):
+        from workbench.runtime.jax_compiling import plan_jax
+
+        return plan_jax(kernel, args, kwargs, target)
     return plan_triton(kernel, args, kwargs, target)
 
 
 def usual_targets(kernel: Any, first: str | None) -> list[str]:
     """The choices of the explorer's target knob."""
+    if is_for_jax(kernel):
+        from workbench.runtime.jax_compiling import usual_jax_targets
+
+        usual = usual_jax_targets(kernel)
+        return list(dict.fromkeys([first or usual[0], *usual]))
     return list(dict.fromkeys([first or default_target(), *USUAL_TARGETS]))
 
 

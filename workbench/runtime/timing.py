@@ -28,7 +28,7 @@ def time_call(call: Callable[[], Any]) -> list[float]:
     import jax
 
     def finished_call() -> None:
-        jax.block_until_ready(call())  # type: ignore[no-untyped-call]
+        jax.block_until_ready(call())
 
     for _ in range(WARM_UPS):
         finished_call()

@@ -1,0 +1,54 @@
+"""JAX's exceptions as errors at the user's line, and its texts without this machine's paths."""
+
+import re
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import workbench
+from workbench.errors import CompileError, Place, WorkbenchError
+from workbench.lowering import Source
+from workbench.lowering.source import excerpt
+
+LONGEST_REASON = 700
+MENTIONED_PLACE = re.compile(r'([\w-]+\.py)"?:(\d+)')
+LIBDEVICE_FOLDER = re.compile(r"[^\s{\"=]*/(?=libdevice\.\d+\.bc)")
+
+
+def without_paths(text: str) -> str:
+    """Installed files are named from their package down."""
+    folders = {*sys.path, str(Path(workbench.__file__).parent.parent)}
+    for folder in sorted(folders, key=len, reverse=True):
+        if len(Path(folder).parts) > 1:
+            text = text.replace(f"{folder}/", "").replace(f"{folder}\\", "")
+    return LIBDEVICE_FOLDER.sub("", text) if "libdevice." in text else text
+
+
+@contextmanager
+def errors_explained(sources: tuple[Source, ...]) -> Iterator[None]:
+    """Inside, whatever JAX or the user's function raises becomes a `CompileError`."""
+    try:
+        yield
+    except WorkbenchError:
+        raise
+    except Exception as error:
+        own = {place for source in sources for place in source.lines}
+        place = next(filter(own.__contains__, _places(error)), None)
+        raise CompileError(_reason(error), place, excerpt(sources, place)) from None
+
+
+def _places(error: BaseException) -> Iterator[Place]:
+    """The likeliest first. For a fault in lowering, JAX gives as its cause the stack that traced the operation."""
+    if error.__cause__:
+        yield from _places(error.__cause__)
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        yield Place(frame.f_code.co_filename, line)
+    for file, line_text in MENTIONED_PLACE.findall(str(error)):
+        yield Place(file, int(line_text))
+
+
+def _reason(error: Exception) -> str:
+    first_paragraph = without_paths(str(error)).strip().partition("\n\n")[0]
+    return f"{type(error).__name__}: {first_paragraph[:LONGEST_REASON]}".removesuffix(": ")

@@ -1,0 +1,53 @@
+"""What JAX can lower for, and which of those this machine can also compile for. JAX is not imported here."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
+
+from workbench.compilers.targets import TARGETS, find_target
+from workbench.errors import WorkbenchError, suggestion
+
+PLATFORMS = ("cpu", "cuda", "rocm", "tpu")
+DESCRIBED_GPU = "sm_90"
+"""XLA compiles with no device only from a description of one, and jax_h100.txtpb is the one that there is."""
+
+MOST_DEVICES = 64
+GPU_WHEELS = ("jax-cuda13-plugin", "nvidia-cuda-nvcc", "nvidia-nvvm", "nvidia-cuda-nvdisasm")
+INSTALL_ADVICE = 'On Linux, run pip install ".[mosaic]" in the checkout and restart the kernel. No GPU is needed.'
+
+
+@dataclass(frozen=True)
+class JaxTarget:
+    name: str
+    platform: str
+    has_compiler: bool
+    """Whether XLA's own compiler for it is here. StableHLO needs none."""
+
+    @property
+    def capability(self) -> tuple[int, int]:
+        """An NVIDIA GPU's compute capability."""
+        return divmod(int(self.name.removeprefix("sm_")), 10)
+
+
+def find_jax_target(name: object) -> JaxTarget:
+    """Takes a platform of JAX's, or a GPU as Triton names it."""
+    spelling = str(name).strip().lower()
+    if spelling in ("cuda", "gpu"):
+        spelling = DESCRIBED_GPU
+    if spelling in PLATFORMS:
+        return JaxTarget(spelling, spelling, has_compiler=spelling == "cpu")
+
+    try:
+        gpu = find_target(spelling)
+    except WorkbenchError:
+        known = [*PLATFORMS, *TARGETS]
+        hint = suggestion(spelling, known)
+        raise WorkbenchError(f"Unknown target {name!r}.{hint} The targets for JAX are {', '.join(known)}.") from None
+
+    platform = "cuda" if gpu.backend == "cuda" else "rocm"
+    return JaxTarget(gpu.name, platform, has_compiler=gpu.name == DESCRIBED_GPU and not missing_gpu_wheels())
+
+
+@cache
+def missing_gpu_wheels() -> list[str]:
+    return [wheel for wheel in GPU_WHEELS if not any(metadata.distributions(name=wheel))]

@@ -1,0 +1,154 @@
+"""A JAX function's compilation, done by a worker.
+
+Which stages it has is known only once it is lowered, since it may turn out to hold a Mosaic GPU kernel. So that
+much is done at once, and XLA's and Mosaic's compilers run when one of their stages is first asked for.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any, TypeVar
+
+import jax
+
+from workbench.compilers import jax_assemblers, jax_compile, mosaic_compile
+from workbench.compilers.jax_pickling import function_name, pack_call
+from workbench.compilers.jax_targets import DESCRIBED_GPU, INSTALL_ADVICE, find_jax_target, missing_gpu_wheels
+from workbench.compilers.mosaic_capture import Kernel
+from workbench.errors import CompileError, WorkbenchError
+from workbench.lowering import Lowering, Pass, Resources
+from workbench.lowering.mosaic import kernel_name, shared_bytes
+from workbench.lowering.passes import chained
+from workbench.runtime.arrays import library_of
+from workbench.runtime.compiling import setting_text
+from workbench.runtime.jax_worker import JAX_WORKER, run_job
+
+Result = TypeVar("Result")
+
+PARTITIONS = re.compile(r"mhlo\.num_(?:partitions|replicas) = (?!1 )")
+
+
+def plan_jax(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], target: str | None) -> Lowering:
+    """The lowering of a function, or of the Mosaic GPU kernel in it that `launch=` picks."""
+    JAX_WORKER.start()
+    return _Plan(function, args, kwargs, usual_jax_targets(function)[0] if target is None else target).lowering
+
+
+def usual_jax_targets(function: Any) -> list[str]:
+    """The default comes first: the H100, unless only the CPU's compiler is here."""
+    if b"mosaic" in pack_call(function, (), {}, find_jax_target("cpu")).content:
+        return [DESCRIBED_GPU, "sm_100"]
+    compilable = ["cpu", DESCRIBED_GPU] if missing_gpu_wheels() else [DESCRIBED_GPU, "cpu"]
+    return [*compilable, "rocm", "tpu"]
+
+
+class _Plan:
+    """Gathers what makes each stage and its passes, and then the lowering."""
+
+    def __init__(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], target: str) -> None:
+        args, kwargs = jax.tree.map(_without_data, (args, kwargs))
+        settings = {name: setting_text(value) for name, value in kwargs.items()}
+        launch = kwargs.pop("launch", 0)
+
+        self._target = find_jax_target(target)
+        self._parcel = pack_call(function, args, kwargs, self._target)
+        self._name = function_name(function)
+        self._texts: dict[str, Callable[[], str]] = {}
+        self._passes: dict[str, Callable[[], list[Pass]]] = {}
+        self._resources: Callable[[], Resources | None] = lambda: None
+        self._add_stages(launch, is_symbolic=jax_compile.has_symbolic_shapes(args, kwargs))
+
+        texts = {name: partial(self._stage_text, name) for name in self._texts}
+        sources = self._parcel.sources
+        self.lowering = Lowering(self._name, self._target.name, settings, sources, texts, self._passes, self._resources)
+
+    def _add_stages(self, launch: int, is_symbolic: bool) -> None:
+        try:
+            self._add_ready(jaxpr=self._run(jax_compile.jaxpr_text, self._parcel, self._target, echo=True))
+            stablehlo, kernels = self._run(jax_compile.lowered_texts, self._parcel, self._target)
+        except CompileError as error:
+            # The error waits in the main stage, so that the explorer can show it beside the source.
+            self._texts["hlo"] = partial(_raise, error)
+            return
+
+        self._add_ready(stablehlo=stablehlo)
+        if launch not in range(len(kernels) or 1):
+            raise WorkbenchError(f"launch must be from 0 to {max(len(kernels) - 1, 0)}, and is {launch!r}.")
+
+        if kernels:
+            self._add_mosaic_stages(kernels[launch])
+        elif self._target.has_compiler and not is_symbolic:
+            self._add_xla_stages(is_sharded=bool(PARTITIONS.search(stablehlo)))
+        elif self._target.name == DESCRIBED_GPU and not is_symbolic:
+            self._add_install_notes()
+
+    def _add_xla_stages(self, is_sharded: bool) -> None:
+        compiled = cache(partial(self._run, jax_compile.compiled_texts, self._parcel, self._target))
+        is_gpu = self._target.platform == "cuda"
+        for name in ["hlo", *["shards"] * is_sharded, "buffers", "llir", "ptx" if is_gpu else "asm"]:
+            self._texts[name] = partial(lambda name: compiled()[name], name)
+
+        self._passes["hlo"] = lambda: chained("hlo", *self._run(jax_compile.hlo_passes, self._parcel, self._target))
+        if is_gpu:
+            self._texts["sass"] = lambda: self._run(jax_assemblers.assembled, compiled()["ptx"])[0]
+
+    def _add_mosaic_stages(self, kernel: Kernel) -> None:
+        texts = kernel.texts
+        self._add_ready(**texts)
+        if self._name in ("wrapper", "kernel", "<lambda>"):  # the first two are Pallas's and Mosaic's own
+            self._name = kernel_name(texts["mosaic"])
+        if "mosaic_before" in texts:
+            self._add_one_pass("infer-layout", "mosaic", texts["mosaic_before"], texts["mosaic"])
+            self._add_one_pass("lower-mgpu-dialect", "mosaic_lowered", texts["mosaic"], texts["mosaic_lowered"])
+        if missing_gpu_wheels():
+            self._add_install_notes()
+            return
+
+        job = (mosaic_compile.compiled_kernel, kernel.module, self._target, self._parcel.sources)
+        compiled = cache(lambda: self._run(*job))
+        assembled = cache(lambda: self._run(jax_assemblers.assembled, compiled()[0]))
+        self._texts |= {"ptx": lambda: compiled()[0], "sass": lambda: assembled()[0]}
+        self._passes["ptx"] = lambda: chained("ptx", *compiled()[1:])
+        self._resources = lambda: replace(assembled()[1][0], shared_bytes=shared_bytes([*texts.values()][-1]))
+
+    def _add_ready(self, **texts: str) -> None:
+        self._texts |= {name: partial(str, text) for name, text in texts.items()}
+
+    def _add_one_pass(self, name: str, stage: str, before: str, after: str) -> None:
+        self._passes[stage] = lambda: chained(stage, before, [(name, "", after)])
+
+    def _add_install_notes(self) -> None:
+        note = f"// This stage needs {', '.join(missing_gpu_wheels())}.\n// {INSTALL_ADVICE}"
+        self._add_ready(ptx=note, sass=note)
+
+    def _stage_text(self, name: str) -> str:
+        try:
+            return self._texts[name]()
+        except CompileError as error:
+            stages = self.lowering.stages
+            early = [each for each, text in self._texts.items() if getattr(text, "func", None) is str]
+            error.stages = {each: stages[each] for each in early} | stages.ready
+            raise
+
+    def _run(self, job: Callable[..., Result], *args: Any, echo: bool = False) -> Result:
+        return run_job(f"Compiling {self._name} for {self._target.name}", self._parcel.sources, job, *args, echo=echo)
+
+
+def _without_data(value: Any) -> Any:
+    """An array as its shape and type, and its sharding if that is over a mesh."""
+    if library_of(value) is None and not isinstance(value, jax.ShapeDtypeStruct):
+        return value
+
+    dtype = str(value.dtype).removeprefix("torch.") if library_of(value) == "torch" else value.dtype
+    sharding = getattr(value, "sharding", None)
+    return jax.ShapeDtypeStruct(
+        tuple(value.shape),
+        dtype,
+        sharding=sharding if isinstance(sharding, jax.sharding.NamedSharding) else None,
+        weak_type=getattr(value, "weak_type", False),
+    )
+
+
+def _raise(error: CompileError) -> str:
+    raise error
