@@ -14,11 +14,12 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 os.environ.setdefault("TRITON_DEFAULT_FP_FUSION", "1")
 
 
-@pytest.hookimpl(tryfirst=True)
+@pytest.hookimpl(wrapper=True)
 def pytest_cmdline_main(config):
     """On a GPU, run the tests in a process that xdist can replace, since a fault ruins the one that meets it."""
     if attached_gpu() and getattr(config.option, "numprocesses", 0) is None and not hasattr(config, "workerinput"):
         config.option.numprocesses, config.option.maxworkerrestart = 1, "100"
+    return (yield)
 
 
 @pytest.fixture(autouse=True)

@@ -16,15 +16,18 @@ from triton._C.libtriton import ir
 from triton.backends.amd.compiler import HIPBackend
 from triton.backends.compiler import GPUTarget
 from triton.compiler.errors import CompilationError
+from triton.runtime.errors import PTXASError
 
 from workbench.compilers.parcels import Parcel
 from workbench.compilers.targets import Target
-from workbench.errors import CompileError, Place
+from workbench.errors import CompileError, Place, suggestion
 from workbench.lowering import Resources, Source
 from workbench.lowering.source import excerpt
 
 INSTALL_FOLDER = f"{Path(triton.__file__).parent.parent}/"
 EXCEPTION_REPR = re.compile(r"""(\w+)\((['"])(.*)\2\)""", re.DOTALL)
+ASSEMBLER_COMPLAINT = re.compile(r"(?:line (\d+); )?(?:error|fatal) +: (?!Ptx assembly aborted)(.*)")
+PLAIN_GLOBAL = re.compile(r"Cannot access global variable (\w+)")
 
 
 def stage_text(launch: Parcel, target: Target, stage: str) -> str:
@@ -94,8 +97,11 @@ def _output(launch: Parcel, target: Target, stage: str) -> Any:
     _adapt_triton()
     try:
         return _compilation(launch, target).output(stage)
-    except Exception:
+    except Exception as error:
         _compilation.cache_clear()  # passes work in place, so the module is now half changed
+        if isinstance(error, PTXASError) and (complaints := ASSEMBLER_COMPLAINT.findall(str(error))):
+            said = "; ".join(f"line {line}: {words}" if line else words for line, words in complaints[:3])
+            raise CompileError(f"NVIDIA's assembler refused the PTX: {said}.") from None
         raise
 
 
@@ -124,6 +130,11 @@ def _specialize(kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any], targ
     def stop(key: str, signature: Any, device: int, constants: Any, options: Any, attrs: Any, warmup: bool) -> None:
         found.append((kernel.ASTSource(kernel, signature, constants, attrs), options))
 
+    options = vars(triton.compiler.make_backend(target).parse_options({}))
+    for name in kwargs.keys() - options.keys() - set(kernel.arg_names):
+        hint = suggestion(name, options)
+        raise CompileError(f"{name} is neither a parameter of {kernel.__name__} nor an option for this target.{hint}")
+
     triton.runtime.driver.set_active(_AbsentDriver(target))
     kernel._do_compile = stop
     try:
@@ -148,6 +159,11 @@ def _at_users_line(error: CompilationError, sources: tuple[Source, ...]) -> Comp
 
     if wrapped := EXCEPTION_REPR.fullmatch(reason):
         reason = wrapped[3].replace("\\'", "'").replace("\\n", "\n")
+    if plain := PLAIN_GLOBAL.match(reason):
+        reason = (
+            f"{plain[1]} is a plain Python global, which a kernel cannot read. "
+            "Put @triton.jit above a function, and wrap a value in tl.constexpr(...)."
+        )
     return CompileError(reason, place, excerpt(sources, place, column))
 
 

@@ -93,6 +93,8 @@ def _checked(name: str, value: Any) -> Any:
             f"{name} is a list. Write a sequence as a tuple, and data as an array; "
             "a list is a knob, when passed by keyword to wb.explore or wb.benchmark."
         )
+    if isinstance(value, dict | set | complex | range):
+        raise WorkbenchError(f"{name} is a {type(value).__name__}. A kernel takes arrays, real numbers and tuples.")
     return as_argument(name, value)
 
 

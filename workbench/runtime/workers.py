@@ -16,6 +16,7 @@ from contextvars import ContextVar
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 import psutil
 from joblib.externals.loky import ProcessPoolExecutor, process_executor
@@ -29,6 +30,7 @@ GRACE_SECONDS = 1.0
 """About what a new worker costs, and so how long a job that nobody wants may run before it is killed."""
 
 _is_unwanted: ContextVar[Callable[[], bool]] = ContextVar("is_unwanted", default=lambda: False)
+_started: "WeakSet[Worker]" = WeakSet()
 
 # loky replaces a worker that has grown large, and warns if a job was already waiting for it.
 warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="joblib")
@@ -93,8 +95,10 @@ class Worker:
                     initargs=(os.getpid(), self._folder, self._may_grow),
                 )
                 self._pool.submit(_preload, self._preload)
-                # At exit loky waits for running jobs, before `atexit` has its turn. Only this hook comes earlier.
-                threading._register_atexit(self.stop)  # type: ignore[attr-defined]
+                # At exit loky waits for every pool's running job, before `atexit` has its turn. It registers that
+                # with this hook again for each new pool, and the last one registered runs first.
+                _started.add(self)
+                threading._register_atexit(_stop_all)  # type: ignore[attr-defined]
             pool: Executor = self._pool
             return pool
 
@@ -114,6 +118,9 @@ class Worker:
             future = self._submit(job, args)
             try:
                 _wait_for(future, seconds)
+                if isinstance(future.exception(), BrokenExecutor) and not (self._folder / "stderr").exists():
+                    future = self._submit(job, args)  # the process had died while idle, so the job never began
+                    _wait_for(future, seconds)
                 result: Result = future.result()
             except WorkbenchError as error:
                 raise error from None  # its cause is the worker's traceback
@@ -132,7 +139,9 @@ class Worker:
             return result
 
     def _submit(self, job: Callable[..., Any], args: tuple[Any, ...]) -> Future[Any]:
-        if self._settings == _triton_settings():
+        if self._pool is not None and self._settings == _triton_settings():
+            for stream in ("stdout", "stderr"):
+                (self._folder / stream).unlink(missing_ok=True)
             with suppress(BrokenExecutor):
                 return self.start().submit(_run_logged, self._folder, job, args)
         self.stop()
@@ -141,6 +150,11 @@ class Worker:
     def _read(self, stream: str) -> str:
         file = self._folder / stream
         return file.read_text(errors="replace") if file.exists() else ""
+
+
+def _stop_all() -> None:
+    for worker in list(_started):
+        worker.stop()
 
 
 def _triton_settings() -> dict[str, str]:
