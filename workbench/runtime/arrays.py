@@ -14,6 +14,7 @@ from workbench.errors import WorkbenchError
 
 KERNEL_TYPES = """bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 bfloat16 float32 float64
 float8_e4m3fn float8_e4m3fnuz float8_e5m2 float8_e5m2fnuz""".split()  # noqa: SIM905 - a list would take 17 lines
+COMPLEX_PARTS = {"complex64": "float32", "complex128": "float64"}
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,14 @@ def library_of(value: object) -> str | None:
 
 def as_argument(name: str, value: Any) -> Any:
     """An array as an `Array`, a NumPy scalar as a Python one, and anything else as it is."""
+    argument = described(name, value)
+    if isinstance(argument, Array) and argument.dtype in COMPLEX_PARTS:
+        raise _unknown_type(name, argument.dtype, "View it as pairs of floats.")
+    return argument
+
+
+def described(name: str, value: Any) -> Any:
+    """As `as_argument`, but a complex array is let through."""
     if isinstance(value, np.generic):
         return value.item()
     if isinstance(value, getattr(sys.modules.get("jax"), "ShapeDtypeStruct", ())):
@@ -113,10 +122,13 @@ def _from_torch(name: str, value: Any) -> Array:
 
 def _type_name(name: str, dtype: Any) -> str:
     type_name = str(dtype).removeprefix("torch.")
-    if type_name not in KERNEL_TYPES:
-        way_out = "View it as pairs of floats." if "complex" in type_name else "Convert it to float32 or another."
-        raise WorkbenchError(f"{name} holds {type_name}, which is not one of Triton's types. {way_out}")
+    if type_name not in KERNEL_TYPES and type_name not in COMPLEX_PARTS:
+        raise _unknown_type(name, type_name, "Convert it to float32 or another.")
     return type_name
+
+
+def _unknown_type(name: str, type_name: str, way_out: str) -> WorkbenchError:
+    return WorkbenchError(f"{name} holds {type_name}, which is not one of Triton's types. {way_out}")
 
 
 def _on_first_gpu(name: str, index: int) -> bool:
