@@ -102,13 +102,13 @@ class Recorder:
         infer(module, *args, **kwargs)
         texts["mosaic"] = _printed(module)
 
-    def _hand_over(self, serialize: Callable[..., Any], module: Any, **options: Any) -> Any:
+    def _hand_over(self, run_pass: Callable[..., Any], module: Any, **options: Any) -> Any:
         kernel = self._kernel_of(module)
         kernel.module = module.operation.get_asm(enable_debug_info=True, print_generic_op_form=True)
         kernel.texts.setdefault("mosaic_lowered" if "mosaic_before" in kernel.texts else "mosaic", _printed(module))
         if kernel not in self.kernels:
             self.kernels.append(kernel)
-        return serialize(module, **options)
+        return run_pass(module, **options)
 
     def _kernel_of(self, module: Any) -> Kernel:
         if not any(known is module for known, _ in self._begun):
