@@ -71,24 +71,9 @@ def layout(options: argparse.Namespace) -> int:
 
 def bench(options: argparse.Namespace) -> int:
     """Time the built-in kernels beside their peers. With no GPU, check them and time the peers on the CPU."""
-    from workbench.bench.suite import SUITE
+    from workbench.bench.command import run_suite
 
-    is_sound = True
-    for name, measure in SUITE.items():
-        try:
-            result = measure()
-        except WorkbenchError as error:
-            print(f"{name}: {error}", file=sys.stderr)
-            is_sound = False
-            continue
-
-        print(f"{name}\n{result}")
-        for suffix in (".json", ".png"):
-            print(f"Wrote {result.save(options.out / (name + suffix))}", flush=True)
-        if result.interrupted:
-            return 130
-        is_sound &= not any(point.status in ("failed", "wrong") for point in [*result.points, result.copy])
-    return 0 if is_sound else 1
+    return run_suite(options.out, options.families)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -106,6 +91,7 @@ def _parser() -> argparse.ArgumentParser:
     parsers["layout"].add_argument("spec", help="an encoding or a layout's name, in quotes; - reads standard input")
     parsers["layout"].add_argument("--shape", type=_shape, help="such as 64x80")
     parsers["layout"].add_argument("--out", help="a .svg, .png or .html file to write")
+    parsers["bench"].add_argument("families", nargs="*", metavar="family", help="such as softmax; by default, all")
     parsers["bench"].add_argument("--out", type=Path, default=Path("results"), help="the folder for data and plots")
     return parser
 

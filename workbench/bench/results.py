@@ -14,6 +14,7 @@ FORMAT = "kernel-workbench benchmark"
 VERSION = 1
 
 Record = TypeVar("Record", "Point", "BenchmarkResult")
+LimitKind = Literal["copy", "read", "write"]
 Status = Literal["timed", "needs-gpu", "wrong", "failed"]
 
 
