@@ -1,7 +1,6 @@
 """JAX's tracing and lowering and XLA's compiler, with no device. This patches JAX, so it runs only in a worker."""
 
 import re
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -15,7 +14,7 @@ from jax.sharding import NamedSharding
 
 from workbench.compilers import jax_dumps, mosaic_capture
 from workbench.compilers.jax_devices import concrete_mesh, devices_for
-from workbench.compilers.jax_errors import errors_explained, without_paths
+from workbench.compilers.jax_errors import errors_explained, library_roots, without_paths
 from workbench.compilers.jax_pickling import Call
 from workbench.compilers.jax_targets import JaxTarget
 from workbench.compilers.parcels import Parcel
@@ -27,6 +26,7 @@ Texts = dict[str, str]
 
 KERNEL_BYTES = re.compile(r'\b(kernel_hash|module) = "(?:[^"\\]|\\.)*"')
 SOURCE_COMMENT = re.compile(r" +# (\S+:\d+.*)?$", re.MULTILINE)
+MOSAIC_MODULE = re.compile(r"(?<=module=)module .*?^\}\n\s*?(?=\n)", re.MULTILINE | re.DOTALL)
 ADDRESS = re.compile(r" at 0x\w+")
 
 
@@ -36,7 +36,7 @@ def jaxpr_text(call: Parcel, target: JaxTarget) -> str:
 
     # JAX aligns the comments after the longest line, which can be hundreds of columns out.
     text = SOURCE_COMMENT.sub(lambda comment: f"  # {comment[1]}" if comment[1] else "", text)
-    return without_paths(ADDRESS.sub("", text))
+    return without_paths(ADDRESS.sub("", MOSAIC_MODULE.sub("...", text)))
 
 
 def lowered_texts(call: Parcel, target: JaxTarget) -> tuple[str, list[mosaic_capture.Kernel]]:
@@ -92,7 +92,7 @@ class _Compilation:
         self._recorder = mosaic_capture.Recorder(target)
         self._args, self._kwargs = jax.tree.map(self._placed, (self._call.args, self._call.kwargs))
         self._jitted = _jitted(self._call)
-        with self.settings(), self._recorder.tracing():
+        with self.settings(), self._recorder.tracing(parcel.sources):
             self.traced = self._jitted.trace(*self._args, **self._kwargs)
 
     @property
@@ -164,7 +164,6 @@ def _jitted(call: Call) -> Any:
 
 @cache
 def _adapt_jax() -> None:
-    """Only the user's code has bare file names here, so a frame with a whole path is a library's."""
-    for root in {Path(folder).anchor for folder in [__file__, *sys.path]} - {""}:
+    """JAX's locations are to name the user's code alone."""
+    for root in library_roots():
         source_info_util.register_exclusion(root)
-    source_info_util.register_exclusion("<")

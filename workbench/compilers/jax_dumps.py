@@ -5,6 +5,7 @@ from pathlib import Path
 
 from workbench.compilers.jax_assemblers import cpu_assembly
 from workbench.compilers.jax_errors import without_paths
+from workbench.lowering.buffers import buffer_listing
 from workbench.lowering.hlo import read_instructions
 from workbench.lowering.hlo_kernels import kernel_listing
 
@@ -22,9 +23,9 @@ def is_for(folder: Path, platform: str) -> bool:
 def stage_texts(folder: Path, platform: str) -> dict[str, str]:
     hlo = _main_files(folder, "_after_optimizations.txt")[0].read_text()
     buffer_files = _main_files(folder, "-buffer-assignment.txt") + _main_files(folder, "-live-range.txt")
-    texts = {"hlo": hlo, "buffers": "\n".join(file.read_text() for file in buffer_files)}
-
     instructions = read_instructions(hlo.split("\n"))
+    texts = {"hlo": hlo, "buffers": buffer_listing("\n".join(map(Path.read_text, buffer_files)), instructions)}
+
     modules = [file.read_text() for file in _main_files(folder, ".ir-with-opt.ll")]
     texts["llir"] = kernel_listing(modules, instructions, platform, comment=";")
     if platform == "cuda":

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from jax.extend.core import JaxprEqn
+
 import workbench
 from workbench.errors import CompileError, Place, WorkbenchError
 from workbench.lowering import Source
@@ -15,6 +17,16 @@ from workbench.lowering.source import excerpt
 LONGEST_REASON = 700
 MENTIONED_PLACE = re.compile(r'([\w-]+\.py)"?:(\d+)')
 LIBDEVICE_FOLDER = re.compile(r"[^\s{\"=]*/(?=libdevice\.\d+\.bc)")
+ADVICE = {
+    "xla.sdy.GlobalToLocalShape": "Give an argument a NamedSharding over the mesh, so that the function has devices.",
+    "Unknown backend: 'gpu'": "A callback, such as jax.debug.print, needs a real device. Remove it, or use target cpu.",
+}
+"""The way out, by a part of a message that gives none."""
+
+
+def library_roots() -> set[str]:
+    """How the file names of libraries begin. In a worker only the user's code has bare ones."""
+    return {Path(folder).anchor for folder in [__file__, *sys.path]} - {""} | {"<"}
 
 
 def without_paths(text: str) -> str:
@@ -45,10 +57,14 @@ def _places(error: BaseException) -> Iterator[Place]:
         yield from _places(error.__cause__)
     for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
         yield Place(frame.f_code.co_filename, line)
+        # Pallas gives no cause, but the equation that it was lowering knows where it was traced.
+        if isinstance(equation := frame.f_locals.get("eqn"), JaxprEqn) and equation.source_info.traceback:
+            yield from (Place(each.file_name, each.line_num) for each in equation.source_info.traceback.frames)
     for file, line_text in MENTIONED_PLACE.findall(str(error)):
         yield Place(file, int(line_text))
 
 
 def _reason(error: Exception) -> str:
     first_paragraph = without_paths(str(error)).strip().partition("\n\n")[0]
-    return f"{type(error).__name__}: {first_paragraph[:LONGEST_REASON]}".removesuffix(": ")
+    reason = f"{type(error).__name__}: {first_paragraph[:LONGEST_REASON]}".removesuffix(": ")
+    return "\n".join([reason, *(advice for sign, advice in ADVICE.items() if sign in reason)])

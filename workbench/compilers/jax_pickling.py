@@ -22,6 +22,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 import jax
 from jax._src import mesh as jax_mesh
+from jax._src import pjit
 from jax._src.export import shape_poly
 from jaxlib.mlir import ir
 
@@ -85,6 +86,8 @@ class _JaxPickler(_Pickler):
             return _mosaic_module, (value.operation.get_asm(enable_debug_info=True, print_generic_op_form=True),)
         if name := self._library_globals.get(id(value)) or _jitted_library_name(value):
             return resolve_name, (name,)
+        if type(value).__name__ == "PjitFunction":
+            return _jitted, (value._fun, value._jit_info._replace(fun_sourceinfo=function_name(value)))
 
         if inspect.isfunction(value):
             self._note_function(value)
@@ -139,6 +142,11 @@ def _outermost(sources: list[Source]) -> tuple[Source, ...]:
     """Without the functions that are written inside others."""
     places = {source: source.lines.keys() for source in sources}
     return tuple(source for source in places if not any(places[source] < other for other in places.values()))
+
+
+def _jitted(function: Callable[..., Any], options: Any) -> Any:
+    """JAX's own pickling of a jitted function keeps enough to call it, and too little to trace it."""
+    return pjit._cpp_pjit(function, options)
 
 
 def _symbolic_size(text: str, scope: shape_poly.SymbolicScope) -> Any:

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from importlib import import_module
 from typing import Any
 from unittest.mock import patch
@@ -17,12 +18,17 @@ from unittest.mock import patch
 from jax._src.interpreters import mlir
 from jaxlib.mlir import ir
 
-from workbench.compilers.jax_errors import without_paths
+from workbench.compilers.jax_errors import library_roots, without_paths
 from workbench.compilers.jax_targets import JaxTarget
+from workbench.lowering import Source
 from workbench.lowering.mosaic import MARK, with_layout_aliases
 
 MOSAIC = "jax.experimental.mosaic.gpu"
 DUMP_NAME = re.compile(r', mosaic_gpu\.dump_basename(?: = "[^"]*")?')
+BUILT_ALREADY = """\
+// This kernel was built before it was handed over, and kept neither its layouts nor its source lines.
+// To see them, call as_gpu_kernel inside the function that you lower.
+"""
 
 
 @dataclass
@@ -53,12 +59,12 @@ class Recorder:
         self._begun: list[tuple[Any, Kernel]] = []
 
     @contextmanager
-    def tracing(self) -> Iterator[None]:
+    def tracing(self, sources: tuple[Source, ...]) -> Iterator[None]:
         with (
             self._hooks(),
             mlir.make_ir_context(),
             ir.Location.unknown(),
-            patch(f"{MOSAIC}.core._lower_as_gpu_kernel", _with_lines(_core()._lower_as_gpu_kernel)),
+            patch(f"{MOSAIC}.core._lower_as_gpu_kernel", _with_lines(_core()._lower_as_gpu_kernel, sources)),
         ):
             yield
 
@@ -105,7 +111,10 @@ class Recorder:
     def _hand_over(self, run_pass: Callable[..., Any], module: Any, **options: Any) -> Any:
         kernel = self._kernel_of(module)
         kernel.module = module.operation.get_asm(enable_debug_info=True, print_generic_op_form=True)
-        kernel.texts.setdefault("mosaic_lowered" if "mosaic_before" in kernel.texts else "mosaic", _printed(module))
+        if "mosaic_before" in kernel.texts:
+            kernel.texts["mosaic_lowered"] = _printed(module)
+        elif not kernel.texts:
+            kernel.texts["mosaic"] = BUILT_ALREADY + _printed(module)
         if kernel not in self.kernels:
             self.kernels.append(kernel)
         return run_pass(module, **options)
@@ -150,20 +159,26 @@ def _unmark(operation: Any) -> Any:
     return ir.WalkResult.ADVANCE
 
 
-def _with_lines(build: Callable[..., Any]) -> Callable[..., Any]:
-    """A hand-written kernel's operations have no locations, so each is given the line that is running."""
+def _with_lines(build: Callable[..., Any], sources: tuple[Source, ...]) -> Callable[..., Any]:
+    """A hand-written kernel's operations have no locations, so each is given the user's lines that are running."""
+    for root in library_roots():
+        ir._globals.register_traceback_file_exclusion(root)  # type: ignore[attr-defined]
 
     def build_with_lines(body: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         def located_body(*arguments: Any) -> None:
-            with lines_as_locations():
+            with ir.loc_tracebacks(max_depth=4):
                 body(*arguments)
 
-        return build(located_body, *args, **kwargs)
+        # The PTX takes its file's name from the kernel's own location.
+        with ir.Location.file(_file_of(body, sources), 0, 0):
+            return build(located_body, *args, **kwargs)
 
     return build_with_lines
 
 
-@contextmanager
-def lines_as_locations() -> Iterator[None]:
-    with ir.loc_tracebacks(max_depth=4):
-        yield
+def _file_of(body: Callable[..., Any], sources: tuple[Source, ...]) -> str:
+    while isinstance(body, partial):
+        body = body.func
+    files = [source.file for source in sources]
+    own = getattr(getattr(body, "__code__", None), "co_filename", "")
+    return own if own in files or not files else files[0]

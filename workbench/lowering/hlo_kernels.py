@@ -17,7 +17,14 @@ PLACE = re.compile(r"([\w-]+\.py):(\d+)")
 SYMBOL = re.compile(r'^(?:define .*?@"?|(?:\.visible )?\.entry |_?(?=[\w.-]+:$))([\w.$-]+)', re.MULTILINE)
 CODE = re.compile(r"\s+(?:[%@a-z{]|/\*)")
 
-COLLECTIVES = ("all-reduce", "all-gather", "reduce-scatter", "all-to-all", "collective-permute", "collective-broadcast")
+COLLECTIVES = {
+    "all-reduce": "The devices of a group combine their arrays, and each gets the whole result.",
+    "all-gather": "Each device of a group gets the parts of them all, joined.",
+    "reduce-scatter": "The devices of a group combine their arrays, and each gets one part of the result.",
+    "all-to-all": "Each device of a group cuts its array up, and sends one piece to each.",
+    "collective-permute": "Each sender passes its array to its receiver.",
+    "collective-broadcast": "The first device of a group sends its array to the others.",
+}
 RUNTIME = "XLA's CPU runtime"
 LIBRARY_OF_OP = {
     "cuda": {"fft": "cuFFT", **dict.fromkeys(COLLECTIVES, "NCCL")},
@@ -38,27 +45,33 @@ LIBRARY_OF_NAME = {
 
 def kernel_listing(modules: list[str], instructions: list[Instruction], platform: str, comment: str = "//") -> str:
     """The notes, then the modules in the order that their instructions run."""
-    places = {each.name: each.origin for each in outside_fusions(instructions)}
-    places |= {fusion.name: fusion.places for fusion in fusions_among(instructions)}
+    places = places_by_name(instructions)
     names = {_plain(name): name for name in places}
 
     kernels: dict[str, str] = {}
     for module in modules:
         symbols = SYMBOL.findall(module)
-        known = [names[_plain(symbol)] for symbol in symbols if _plain(symbol) in names]
+        known = [name for symbol in symbols if (name := _instruction_of(symbol, names))]
         if symbols:
             kernels[",".join(dict.fromkeys(known or symbols[:1]))] = module.rstrip("\n")
 
     parts = []
+    generated = {name for title in kernels for name in title.split(",")}
     for each in outside_fusions(instructions):
-        if each.name not in kernels and (library := library_of(each, platform)):
-            parts.append(f"{comment} No code for {each.name}{_from(places[each.name])}: it calls {library}.")
+        if each.name not in generated and (library := library_of(each, platform)):
+            parts.append(f"{comment} No code for {each.name}{from_lines(places[each.name])}: it calls {library}.")
 
     order = {name: index for index, name in enumerate(places)}
     for title in sorted(kernels, key=lambda title: order.get(title.partition(",")[0], len(order))):
         origin = tuple(place for name in title.split(",") for place in places.get(name, ()))
-        parts.append(f"\n{comment} Kernel {title}{_from(origin)}\n{kernels[title]}")
+        parts.append(f"\n{comment} Kernel {title}{from_lines(origin)}\n{kernels[title]}")
     return "\n".join(parts).lstrip("\n") or f"{comment} No code for this function: it at most copies memory."
+
+
+def places_by_name(instructions: list[Instruction]) -> dict[str, Origin]:
+    """The source lines of each instruction that is not inside a fusion."""
+    places = {each.name: each.origin for each in outside_fusions(instructions)}
+    return places | {fusion.name: fusion.places for fusion in fusions_among(instructions)}
 
 
 def library_of(instruction: Instruction, platform: str) -> str | None:
@@ -90,13 +103,23 @@ def heading_origins(lines: list[str]) -> list[Origin]:
     for line in lines:
         is_title = HEADING.match(line) or NOTE.match(line)
         if is_title:
-            current = tuple(Place(file, int(number)) for file, number in PLACE.findall(line))
+            current = named_places(line)
         origins.append(current if is_title or CODE.match(line) else ())
     return origins
 
 
-def _from(origin: Origin) -> str:
+def named_places(line: str) -> Origin:
+    """Reads what `from_lines` wrote."""
+    return tuple(Place(file, int(number)) for file, number in PLACE.findall(line))
+
+
+def from_lines(origin: Origin) -> str:
     return f" (from {', '.join(f'{file}:{line}' for file, line in sorted(set(origin)))})" if origin else ""
+
+
+def _instruction_of(symbol: str, names: dict[str, str]) -> str | None:
+    """Some of XLA's emitters add an ending to the instruction's name: dot_kernel, sort_4_1."""
+    return names.get(_plain(symbol)) or names.get(re.sub(r"_(?:kernel|fusion|\d+)$", "", _plain(symbol)))
 
 
 def _plain(name: str) -> str:

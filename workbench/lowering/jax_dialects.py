@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from workbench.lowering.hlo import hlo_origins, read_hlo_values
-from workbench.lowering.hlo_kernels import heading_origins, with_headings
+from workbench.lowering.hlo_kernels import heading_origins, named_places, with_headings
 from workbench.lowering.jaxpr import jaxpr_origins
 from workbench.lowering.mosaic import read_mosaic_values
 from workbench.lowering.origins import Origin, assembly_origins, llvm_origins, mlir_origins
@@ -34,5 +34,10 @@ ORIGIN_READERS: dict[str, Callable[[list[str]], list[Origin]]] = {
     "llir": with_headings(llvm_origins),
     "ptx": with_headings(assembly_origins),
     "asm": heading_origins,
+    "buffers": lambda lines: list(map(named_places, lines)),
 }
-VALUE_READERS: dict[str, Callable[["Stage"], list[Value]]] = {"mosaic": read_mosaic_values, "hlo": read_hlo_values}
+VALUE_READERS: dict[str, Callable[["Stage"], list[Value]]] = {
+    "mosaic": read_mosaic_values,
+    "hlo": read_hlo_values,
+    "stablehlo": lambda _: [],  # nothing has a layout yet, but where it is the last stage it is the one to open on
+}

@@ -6,8 +6,11 @@ from functools import cache, cached_property
 from workbench.display import Displayable
 from workbench.errors import Place
 from workbench.lowering import jax_dialects
+from workbench.lowering.buffers import Buffers, read_buffers
 from workbench.lowering.findings import Finding, Resources, read_findings, spill_findings
+from workbench.lowering.hlo import Fusion, read_fusions
 from workbench.lowering.passes import Pass
+from workbench.lowering.shards import Shards, read_shards
 from workbench.lowering.source import Source
 from workbench.lowering.stage import Stage, Stages
 from workbench.lowering.ttgir_values import read_values
@@ -47,6 +50,10 @@ class Lowering(Displayable):
         self._resources = resources
 
     @property
+    def first_stage(self) -> Stage:
+        return self.stages[next(iter(self.stages))]
+
+    @property
     def main_stage(self) -> Stage:
         """The stage that has the layouts, or else the first."""
         return self.stages[next(name for name in [*VALUE_READERS, *self.stages] if name in self.stages)]
@@ -82,6 +89,21 @@ class Lowering(Displayable):
             return []
         definition = Place(self.sources[0].file, self.sources[0].first_line)
         return spill_findings(self.resources, definition) + read_findings(self.stages["ttgir"], self.assembly)
+
+    @cached_property
+    def fusions(self) -> list[Fusion]:
+        """For a JAX function, the operations that XLA computes together."""
+        return read_fusions(self.stages)
+
+    @cached_property
+    def buffers(self) -> Buffers:
+        """For a JAX function, where each array is kept and for how long."""
+        return read_buffers(self.stages)
+
+    @cached_property
+    def shards(self) -> Shards:
+        """For a JAX function on several devices, who holds which part, and the collectives."""
+        return read_shards(self.stages)
 
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value}" for name, value in self.settings.items())

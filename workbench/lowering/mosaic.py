@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from workbench.errors import WorkbenchError
 from workbench.layouts import layout
 from workbench.layouts.mosaic import NAMED
+from workbench.lowering.hlo import source_line_of
 from workbench.lowering.origins import mlir_operations
 from workbench.lowering.values import Value
 
@@ -50,7 +51,7 @@ def read_mosaic_values(mosaic: "Stage") -> list[Value]:
         if not definition:
             continue
 
-        line = mosaic.source_line(first + 1) if mosaic.origins[first] else None
+        line = source_line_of(mosaic, first + 1)
         for name, type_, encoding in _arrays(definition, mosaic.lines[first], mosaic.lines[last]):
             sizes, dtype = VECTOR.findall(type_)[0]
             shape = tuple(map(int, sizes.split("x")[:-1]))

@@ -10,7 +10,7 @@ import numpy as np
 
 from workbench.display import Displayable
 from workbench.errors import WorkbenchError
-from workbench.lowering.hlo import Instruction, needed_stage, read_instructions
+from workbench.lowering.hlo import Instruction, needed_stage, read_instructions, source_line_of
 from workbench.lowering.hlo_kernels import COLLECTIVES
 from workbench.lowering.stage import Stage
 
@@ -37,6 +37,17 @@ class ShardedArray:
     def title(self) -> str:
         return f"{self.name}  {' × '.join([*map(str, self.shape), self.dtype])}"
 
+    @property
+    def pieces(self) -> tuple[int, ...]:
+        """How many each dimension is cut into."""
+        return tuple(len(set(bounds)) for bounds in zip(*self.parts, strict=True))
+
+    @property
+    def summary(self) -> str:
+        cuts = [f"dim {dim} in {pieces}" for dim, pieces in enumerate(self.pieces) if pieces > 1]
+        copies = len(next(iter(self.parts.values())))
+        return ", ".join([*(cuts or ["whole"]), *[f"{copies} copies"] * (copies > 1)])
+
 
 @dataclass(frozen=True)
 class Collective:
@@ -48,17 +59,24 @@ class Collective:
     """The devices that work together. For a collective-permute, each sender with its receiver."""
     line: int | None
 
-    def __str__(self) -> str:
+    @property
+    def title(self) -> str:
         where = f"line {self.line}: " if self.line else ""
+        return f"{where}{self.op} to {self.type}"
+
+    @property
+    def meaning(self) -> str:
+        return COLLECTIVES[self.op]
+
+    def __str__(self) -> str:
         if self.op == "collective-permute":
-            return f"{where}{self.op} of {self.type}, {' '.join('{}→{}'.format(*pair) for pair in self.groups)}"
-        groups = " ".join("{" + ",".join(map(str, group)) + "}" for group in self.groups)
-        return f"{where}{self.op} to {self.type} among {groups}"
+            return f"{self.title}, {' '.join('{}→{}'.format(*pair) for pair in self.groups)}"
+        return f"{self.title} among {' '.join('{' + ','.join(map(str, group)) + '}' for group in self.groups)}"
 
 
 @dataclass(frozen=True)
 class Shards(Displayable):
-    view_name = "shards:ShardsView"
+    view_name = "shards_view:ShardsView"
 
     arrays: list[ShardedArray]
     """The arguments that are used, then the results."""
@@ -112,7 +130,7 @@ def read_shards(stages: Mapping[str, Stage]) -> Shards:
     for each in read_instructions(hlo.lines):
         if (op := each.op.removesuffix("-start")) in COLLECTIVES:
             groups = device_groups(each.rest) or (tuple(shards.devices),)
-            line_number = hlo.source_line(each.ir_line) if hlo.origins[each.ir_line - 1] else None
+            line_number = source_line_of(hlo, each.ir_line)
             shards.collectives.append(Collective(each.name, op, _result_type(each), groups, line_number))
     return shards
 

@@ -16,6 +16,7 @@ from workbench.compilers import jax_assemblers, jax_compile, mosaic_compile
 from workbench.compilers.jax_pickling import function_name, pack_call
 from workbench.compilers.jax_targets import DESCRIBED_GPU, INSTALL_ADVICE, find_jax_target, missing_gpu_wheels
 from workbench.compilers.mosaic_capture import Kernel
+from workbench.compilers.parcels import Parcel
 from workbench.errors import CompileError, WorkbenchError
 from workbench.lowering import Lowering, Pass, Resources
 from workbench.lowering.mosaic import kernel_name, shared_bytes
@@ -27,6 +28,7 @@ from workbench.runtime.jax_worker import JAX_WORKER, run_job
 Result = TypeVar("Result")
 
 PARTITIONS = re.compile(r"mhlo\.num_(?:partitions|replicas) = (?!1 )")
+MOSAIC_TARGETS = (DESCRIBED_GPU, "sm_100")
 
 
 def plan_jax(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], target: str | None) -> Lowering:
@@ -37,8 +39,8 @@ def plan_jax(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], targe
 
 def usual_jax_targets(function: Any) -> list[str]:
     """The default comes first: the H100, unless only the CPU's compiler is here."""
-    if b"mosaic" in pack_call(function, (), {}, find_jax_target("cpu")).content:
-        return [DESCRIBED_GPU, "sm_100"]
+    if _uses_mosaic(pack_call(function, (), {}, find_jax_target("cpu"))):
+        return list(MOSAIC_TARGETS)
     compilable = ["cpu", DESCRIBED_GPU] if missing_gpu_wheels() else [DESCRIBED_GPU, "cpu"]
     return [*compilable, "rocm", "tpu"]
 
@@ -72,7 +74,8 @@ class _Plan:
             self._texts["hlo"] = partial(_raise, error)
             return
 
-        self._add_ready(stablehlo=stablehlo)
+        ending = "" if kernels else self._why_no_later_stages(is_symbolic)
+        self._add_ready(stablehlo=f"// The stages end here. {ending}\n{stablehlo}" if ending else stablehlo)
         if launch not in range(len(kernels) or 1):
             raise WorkbenchError(f"launch must be from 0 to {max(len(kernels) - 1, 0)}, and is {launch!r}.")
 
@@ -80,8 +83,15 @@ class _Plan:
             self._add_mosaic_stages(kernels[launch])
         elif self._target.has_compiler and not is_symbolic:
             self._add_xla_stages(is_sharded=bool(PARTITIONS.search(stablehlo)))
-        elif self._target.name == DESCRIBED_GPU and not is_symbolic:
+        elif not ending:
             self._add_install_notes()
+
+    def _why_no_later_stages(self, is_symbolic: bool) -> str:
+        if is_symbolic:
+            return "XLA compiles only for fixed shapes."
+        if self._target.name not in ("cpu", DESCRIBED_GPU):
+            return f"With no device, XLA compiles only for cpu and {DESCRIBED_GPU}."
+        return ""
 
     def _add_xla_stages(self, is_sharded: bool) -> None:
         compiled = cache(partial(self._run, jax_compile.compiled_texts, self._parcel, self._target))
@@ -126,13 +136,21 @@ class _Plan:
         try:
             return self._texts[name]()
         except CompileError as error:
+            if self._target.name not in MOSAIC_TARGETS and _uses_mosaic(self._parcel):
+                advice = f"Mosaic GPU is made for {' and '.join(MOSAIC_TARGETS)}. Try one of those as the target."
+                error = CompileError(f"{error.reason}\n{advice}", error.place, error.excerpt)
             stages = self.lowering.stages
             early = [each for each, text in self._texts.items() if getattr(text, "func", None) is str]
             error.stages = {each: stages[each] for each in early} | stages.ready
-            raise
+            raise error from None
 
     def _run(self, job: Callable[..., Result], *args: Any, echo: bool = False) -> Result:
         return run_job(f"Compiling {self._name} for {self._target.name}", self._parcel.sources, job, *args, echo=echo)
+
+
+def _uses_mosaic(call: Parcel) -> bool:
+    """Before any tracing, all there is to go by is the names of the modules that the function needs."""
+    return b"mosaic.gpu" in call.content or b"mosaic_gpu" in call.content
 
 
 def _without_data(value: Any) -> Any:
