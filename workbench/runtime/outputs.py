@@ -18,7 +18,7 @@ def dense_input(name: str, value: Any, *, allow_complex: bool = False) -> Array:
 
     A complex one must go through `as_pairs` on its way to a kernel.
     """
-    array = _required_array(name, value) if allow_complex else as_argument(name, _required_array(name, value))
+    array = required_array(name, value) if allow_complex else as_argument(name, _required_array(name, value))
     match library_of(array.owner):
         case "numpy" | "cupy" if not array.owner.flags.c_contiguous:
             array = described(name, array.owner.copy(order="C"))
@@ -46,7 +46,7 @@ class Output:
     def __init__(self, name: str, model: Any, shape: tuple[int, ...] | None = None, dtype: str | None = None) -> None:
         if model is None:
             model = (import_module("jax.numpy") if attached_gpu() else np).empty(0, "float32")
-        pattern = _required_array(name, model)
+        pattern = required_array(name, model)
         shape = pattern.shape if shape is None else tuple(shape)
         dtype = pattern.dtype if dtype is None else dtype
 
@@ -76,7 +76,7 @@ def to_numpy(value: Any) -> NDArray[Any]:
     return np.asarray(value)
 
 
-def _required_array(name: str, value: Any) -> Array:
+def required_array(name: str, value: Any) -> Array:
     array = described(name, value)
     if not isinstance(array, Array):
         raise WorkbenchError(f"{name} must be a NumPy, JAX, torch or CuPy array, and is a {type(value).__name__}.")
