@@ -18,7 +18,7 @@ def dense_input(name: str, value: Any, *, allow_complex: bool = False) -> Array:
 
     A complex one must go through `as_pairs` on its way to a kernel.
     """
-    array = required_array(name, value) if allow_complex else as_argument(name, _required_array(name, value))
+    array = required_array(name, value) if allow_complex else as_argument(name, required_array(name, value))
     match library_of(array.owner):
         case "numpy" | "cupy" if not array.owner.flags.c_contiguous:
             array = described(name, array.owner.copy(order="C"))
