@@ -38,6 +38,7 @@ LIBDEVICE: dict[str, Callable[..., Any]] = {name: getattr(np, name) for name in 
 
 def correct_numerics() -> None:
     _use_real_bfloat16()
+    _reduce_xor_in_numpy()
     for module in (libdevice, cuda_libdevice):
         for name, member in list(vars(module).items()):
             if inspect.isfunction(member) and not name.startswith("_"):
@@ -79,6 +80,19 @@ def _use_real_bfloat16() -> None:
     builder.cast_impl = cast
     builder.create_fp_to_fp = convert_float
     builder.get_bf16 = lambda self, value: interpreter.TensorHandle(np.array([value], BFLOAT16), tl.bfloat16)
+
+
+def _reduce_xor_in_numpy() -> None:
+    """`tl.sort`, `tl.topk` and `tl.flip` exchange by `tl.xor_sum`, which Triton runs an element at a time."""
+    reduce = interpreter.ReduceOps.apply_impl
+
+    def reduce_quickly(self: Any, tensors: Any) -> Any:
+        if self.combine_fn is not tl.standard._xor_combine:
+            return reduce(self, tensors)
+        data = np.bitwise_xor.reduce(tensors[0].handle.data, self.axis, keepdims=self.keep_dims)
+        return self.to_tensor(data, tensors[0].dtype)
+
+    interpreter.ReduceOps.apply_impl = reduce_quickly
 
 
 def _libdevice_function(name: str) -> Callable[..., Any]:

@@ -1,15 +1,14 @@
 """A copy: one read and one write with nothing between, and so the speed limit for any kernel that does both."""
 
 import math
-from typing import TypeVar, cast
+from typing import cast
 
 import triton
 import triton.language as tl
 
+from workbench.kernels.rows import AnyArray
 from workbench.runtime.outputs import Output, dense_input
 from workbench.runtime.running import launch
-
-AnyArray = TypeVar("AnyArray")
 
 
 @triton.jit

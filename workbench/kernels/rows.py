@@ -1,0 +1,59 @@
+"""An array as the kernels that work along its last axis see it: a dense matrix of rows."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from workbench.errors import WorkbenchError
+from workbench.runtime.arrays import Array
+from workbench.runtime.outputs import dense_input
+
+AnyArray = TypeVar("AnyArray")
+
+VECTOR_BYTES = 16
+"""The most that a thread can load or store with one instruction."""
+LONGEST_ROW = 2**31 - 2**20
+"""A column's number must fit in 32 bits, even in the part of a tile that hangs over the row's end."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    array: Array
+
+    @property
+    def count(self) -> int:
+        return math.prod(self.array.shape[:-1])
+
+    @property
+    def length(self) -> int:
+        return self.array.shape[-1]
+
+    @property
+    def is_empty(self) -> bool:
+        return 0 in self.array.shape
+
+    @property
+    def vector(self) -> int:
+        """The elements in the widest access that never straddles two rows.
+
+        Triton notes only whether an integer is a multiple of 16. A kernel tells it of a smaller factor by writing
+        `cols // VECTOR * VECTOR`, which changes no value.
+        """
+        return math.gcd(self.length, VECTOR_BYTES // self.array.itemsize)
+
+
+def rows_of(x: Any, operation: str, dtypes: Collection[str]) -> Rows:
+    """The rows of `x`, which must hold one of `dtypes`."""
+    array = dense_input("x", x)
+    if array.dtype not in dtypes:
+        raise WorkbenchError(
+            f"{operation} takes {', '.join(dtypes)}, and x holds {array.dtype}. Convert it first, to float32 say."
+        )
+    if not array.shape:
+        raise WorkbenchError(f"{operation} works along the last axis, and x has none. Reshape it to (1,).")
+    if array.shape[-1] > LONGEST_ROW:
+        raise WorkbenchError(
+            f"{operation} takes rows of up to {LONGEST_ROW:,} elements, and x has {array.shape[-1]:,}. Split them."
+        )
+    return Rows(array)
