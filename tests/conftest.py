@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 from hypothesis import settings
@@ -30,3 +32,13 @@ def leave_after_gpu_fault(request):
             synchronize()
         except RunError:
             os._exit(1)
+
+
+@pytest.fixture(scope="session")
+def dumped(tmp_path_factory):
+    """What plain Triton leaves after compiling two kernels: log.txt from MLIR_ENABLE_DUMP, and the folder cache."""
+    folder = tmp_path_factory.mktemp("dumped")
+    settings = {"MLIR_ENABLE_DUMP": "1", "TRITON_CACHE_DIR": str(folder / "cache")}
+    with (folder / "log.txt").open("w") as log:
+        subprocess.run([sys.executable, "-m", "tests.plain_triton"], env=os.environ | settings, stderr=log, check=True)
+    return folder

@@ -5,7 +5,11 @@ import inspect
 import numpy as np
 import triton
 import triton.language as tl
+from triton.experimental import gluon
+from triton.experimental.gluon import language as gl
 from triton.language.extra import libdevice
+
+import workbench as wb
 
 SCALE = tl.constexpr(2.0)
 
@@ -111,3 +115,55 @@ def matmul_arguments(size=256):
 
 
 MATMUL_TILES = {"BM": 128, "BN": 128, "BK": 32}
+
+
+@triton.autotune([triton.Config({"BLOCK": 128}, num_warps=1), triton.Config({"BLOCK": 512}, num_warps=2)], key=["n"])
+@triton.heuristics({"IS_EVEN": lambda args: args["n"] % args["BLOCK"] == 0})
+@triton.jit
+def tuned_negate(x_ptr, y_ptr, n, BLOCK: tl.constexpr, IS_EVEN: tl.constexpr):
+    offsets = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    mask = None if IS_EVEN else offsets < n
+    tl.store(y_ptr + offsets, -tl.load(x_ptr + offsets, mask), mask)
+
+
+def negate_then_double(x):
+    """A host function with two launches."""
+    y, z = np.empty_like(x), np.empty_like(x)
+    tuned_negate[lambda meta: (triton.cdiv(x.size, meta["BLOCK"]),)](x, y, x.size)
+    double[(triton.cdiv(x.size, 128),)](y, z, x.size)
+    return z
+
+
+@triton.jit
+def descriptor_matmul(a_desc, b_desc, c_desc, K, SPECIALIZE: tl.constexpr = False):
+    BM: tl.constexpr = a_desc.block_shape[0]
+    BK: tl.constexpr = a_desc.block_shape[1]
+    BN: tl.constexpr = b_desc.block_shape[1]
+    m, n = tl.program_id(0) * BM, tl.program_id(1) * BN
+    total = tl.zeros((BM, BN), tl.float32)
+    for k in tl.range(0, K, BK, warp_specialize=SPECIALIZE):
+        total = tl.dot(a_desc.load([m, k]), b_desc.load([k, n]), total)
+    c_desc.store([m, n], total.to(tl.float16))
+
+
+def descriptors(a=None, b=None, c=None):
+    a, b, c = (np.zeros((256, 256), np.float16) if array is None else array for array in (a, b, c))
+    return wb.descriptor(a, [128, 64]), wb.descriptor(b, [64, 128]), wb.descriptor(c, [128, 128])
+
+
+@gluon.jit
+def through_shared(x_ptr, y_ptr, SHARED: gl.constexpr):
+    """Goes into shared memory by rows, and comes out by columns."""
+    BY_ROWS: gl.constexpr = gl.BlockedLayout([1, 1], [1, 32], [4, 1], [1, 0])
+    BY_COLUMNS: gl.constexpr = gl.BlockedLayout([1, 1], [32, 1], [1, 4], [0, 1])
+    i = gl.arange(0, 32, gl.SliceLayout(1, BY_ROWS))[:, None]
+    j = gl.arange(0, 32, gl.SliceLayout(0, BY_ROWS))[None, :]
+    tile = gl.allocate_shared_memory(gl.float32, [32, 32], SHARED, gl.load(x_ptr + i * 32 + j))
+    x = tile.load(BY_COLUMNS)
+    row = gl.arange(0, 32, gl.SliceLayout(1, BY_COLUMNS))[:, None]
+    column = gl.arange(0, 32, gl.SliceLayout(0, BY_COLUMNS))[None, :]
+    gl.store(y_ptr + column * 32 + row, x)
+
+
+UNSWIZZLED = gl.SwizzledSharedLayout(1, 1, 1, [1, 0])
+SWIZZLED = gl.SwizzledSharedLayout(1, 1, 32, [1, 0])

@@ -10,14 +10,17 @@ from workbench.errors import CompileError, RunError, WorkbenchError
 
 if TYPE_CHECKING:
     from workbench.bench import benchmark as benchmark
-    from workbench.bench import load as load
     from workbench.layouts import Layout as Layout
     from workbench.layouts import bank_conflicts as bank_conflicts
     from workbench.layouts import conversion as conversion
     from workbench.layouts import layout as layout
     from workbench.layouts import reduction as reduction
+    from workbench.loading import load as load
     from workbench.lowering import Lowering as Lowering
+    from workbench.lowering.differences import diff as diff
+    from workbench.runtime.descriptors import descriptor as descriptor
     from workbench.runtime.dispatch import lower as lower
+    from workbench.runtime.fragmenting import fragments as fragments
     from workbench.runtime.running import run as run
     from workbench.views.explorer import explore as explore
 
@@ -30,10 +33,13 @@ _HOMES = {
     "layout": "layouts",
     "reduction": "layouts",
     "Lowering": "lowering",
+    "descriptor": "runtime.descriptors",
     "lower": "runtime.dispatch",
+    "fragments": "runtime.fragmenting",
     "run": "runtime.running",
     "benchmark": "bench",
-    "load": "bench",
+    "load": "loading",
+    "diff": "lowering.differences",
     "explore": "views.explorer",
     "playground": "views.layout_playground",
 }

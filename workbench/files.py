@@ -1,4 +1,4 @@
-"""Writing a user's file without ever leaving half of one."""
+"""Reading a user's file within a limit, and writing one without ever leaving half of it."""
 
 import os
 import uuid
@@ -7,6 +7,19 @@ from pathlib import Path
 from workbench.errors import WorkbenchError
 
 FilePath = str | os.PathLike[str]
+
+MOST_BYTES = 128 * 1024**2
+
+
+def read_whole(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = b"" if (is_large := path.stat().st_size > MOST_BYTES) else file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise WorkbenchError(f"Cannot read {path}: {error.strerror}.") from None
+    if is_large or len(content) > MOST_BYTES:  # a pipe has no size
+        raise WorkbenchError(f"{path} is larger than the limit of {MOST_BYTES >> 20} MiB. Cut out the part to look at.")
+    return content
 
 
 def write_whole(path: FilePath, content: bytes) -> Path:

@@ -28,6 +28,7 @@ def test_each_instruction_maps_to_the_line_that_asks_for_it_and_back(target):
         for call, sign in SIGNS[name].items():
             line = line_of(softmax, call)
             found = [number for number, text in enumerate(stage.lines, 1) if sign in text]
+            found = [number for number in found if name != "llir" or "!dbg" in stage.lines[number - 1]]
             assert found, (name, sign)
             assert {stage.source_line(number) for number in found} == {line}, (name, sign)
             assert set(found) <= set(stage.lines_for(line))

@@ -20,8 +20,10 @@ from triton.runtime.errors import PTXASError
 
 from workbench.compilers.parcels import Parcel
 from workbench.compilers.targets import Target
+from workbench.compilers.triton_passes import passes_recorded
 from workbench.errors import CompileError, Place, suggestion
 from workbench.lowering import Resources, Source
+from workbench.lowering.passes import Step
 from workbench.lowering.source import excerpt
 
 INSTALL_FOLDER = f"{Path(triton.__file__).parent.parent}/"
@@ -32,8 +34,22 @@ PLAIN_GLOBAL = re.compile(r"Cannot access global variable (\w+)")
 
 def stage_text(launch: Parcel, target: Target, stage: str) -> str:
     """The job behind each stage. `launch` holds the kernel, its arguments and its keyword arguments."""
-    text = _disassembled(_output(launch, target, "cubin")) if stage == "sass" else _output(launch, target, stage)
-    return text.replace(INSTALL_FOLDER, "")
+    text: str = disassembled(_output(launch, target, "cubin")) if stage == "sass" else _output(launch, target, stage)
+    return text
+
+
+def stage_passes(launch: Parcel, target: Target, stage: str) -> tuple[str, list[Step]]:
+    """The IR before the passes that make a stage, and what each of them did."""
+    _adapt_triton()
+    compilation = _Compilation(launch, target)
+    if earlier := target.stages.index(stage):
+        compilation.output("gluon" if compilation.is_gluon and earlier == 1 else target.stages[earlier - 1])
+
+    with passes_recorded(_text) as recording:
+        text = compilation.output(stage)
+    if stage == "llir":
+        recording.add("llvm-O3", "", text)
+    return recording.start, recording.steps
 
 
 def resources(launch: Parcel, target: Target) -> Resources:
@@ -73,7 +89,8 @@ class _Compilation:
         source.hash()  # a launch does this, and it refuses a call to a function that lacks @triton.jit
 
         self.metadata = {"target": gpu, **vars(options), "triton_version": triton.__version__}
-        self._outputs: dict[str, Any] = {"ttir": str(self._module)} if kernel.is_gluon() else {}
+        self.is_gluon = kernel.is_gluon()
+        self._outputs: dict[str, Any] = {"gluon": _text(self._module)} if self.is_gluon else {}
         steps: dict[str, Any] = {}
         backend.add_stages(steps, options, source.language)
         self.assembler_log = ""
@@ -86,11 +103,15 @@ class _Compilation:
                 self._module = step(self._module, self.metadata)
             if name == "cubin":
                 self.assembler_log = printed.getvalue()
-            self._outputs[name] = self._module if isinstance(self._module, bytes) else str(self._module)
+            self._outputs[name] = self._module if isinstance(self._module, bytes) else _text(self._module)
         return self._outputs[stage]
 
 
 _compilation = lru_cache(maxsize=2)(_Compilation)
+
+
+def _text(module: Any) -> str:
+    return str(module).replace(INSTALL_FOLDER, "")
 
 
 def _output(launch: Parcel, target: Target, stage: str) -> Any:
@@ -173,7 +194,7 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__
 
 
-def _disassembled(cubin: bytes) -> str:
+def disassembled(cubin: bytes) -> str:
     """With each instruction's PTX line. Triton's own disassembly has no lines, and on 3.6 stops at 4096."""
     with tempfile.NamedTemporaryFile(suffix=".cubin") as file:
         file.write(cubin)

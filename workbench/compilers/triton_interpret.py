@@ -72,12 +72,12 @@ def _guarded(name: str, writes: bool, guard: Guard) -> Callable[..., Any]:
     pointers_at = next(index for index, parameter in enumerate(parameters) if parameter.startswith("ptr"))
     mask_at = parameters.index("mask") if "mask" in parameters else None
 
-    def access(*args: Any) -> Any:
+    def access(*args: Any, **hints: Any) -> Any:
         pointers = args[pointers_at]
         mask = np.broadcast_to(True if mask_at is None else args[mask_at].data, pointers.data.shape)
         size = max(1, pointers.get_element_ty().primitive_bitwidth // 8)
         real = interpreter.TensorHandle(guard(pointers.data, mask.astype(bool), size, writes), pointers.dtype)
-        return original(interpreter.interpreter_builder, *args[:pointers_at], real, *args[pointers_at + 1 :])
+        return original(interpreter.interpreter_builder, *args[:pointers_at], real, *args[pointers_at + 1 :], **hints)
 
     return access
 

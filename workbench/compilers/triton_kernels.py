@@ -1,5 +1,6 @@
 """Recognising Triton's kernels, hearing their launches, and launching them on a GPU without torch."""
 
+import copy
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from triton.runtime.autotuner import Autotuner, Heuristics
 from triton.runtime.interpreter import InterpretedFunction
 from triton.runtime.jit import KernelInterface
 
+from workbench.compilers.triton_descriptors import is_descriptor
 from workbench.errors import WorkbenchError
 
 _patching = threading.RLock()
@@ -26,21 +28,51 @@ def is_interpreted(kernel: Any) -> bool:
     return isinstance(kernel, InterpretedFunction)
 
 
-def unwrapped(kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-    """The jit function under `@triton.heuristics`, and the keyword arguments that it would get."""
-    kwargs = dict(kwargs)
-    while isinstance(kernel, Heuristics):
-        for name, heuristic in kernel.values.items():
-            kwargs[name] = heuristic(dict(zip(kernel.arg_names, args, strict=False)) | kwargs)
-        kernel = kernel.fn
+def is_gluon(kernel: Any) -> bool:
+    return not is_interpreted(kernel) and kernel.is_gluon()
 
-    if isinstance(kernel, Autotuner):
-        name = kernel.base_fn.__name__
-        raise WorkbenchError(
-            f"{name} is autotuned, so it has no single compilation. "
-            f"Pass {name}.fn, with a config's values as keyword arguments."
-        )
-    return kernel, kwargs
+
+def unwrapped(
+    kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any], config: int, is_for_running: bool
+) -> tuple[Any, dict[str, Any], tuple[str, ...]]:
+    """The jit function under `@triton.heuristics` and `@triton.autotune`, its keyword arguments, and the configs.
+
+    `config` picks one of the configs that pruning leaves, or the last if there are fewer.
+    """
+    kwargs = dict(kwargs)
+    labels: tuple[str, ...] = ()
+    while isinstance(kernel, Heuristics | Autotuner):
+        positional = dict(zip(kernel.arg_names, args, strict=False))
+        if isinstance(kernel, Heuristics):
+            for name, heuristic in kernel.values.items():
+                kwargs[name] = heuristic(positional | kwargs)
+        else:
+            pruner = copy.copy(kernel)
+            pruner.nargs = positional
+            configs = pruner.prune_configs(kwargs)
+            labels = tuple(map(_config_label, configs))
+            kwargs = _configured(configs[min(config, len(configs) - 1)], positional, kwargs, is_for_running)
+        kernel = kernel.fn
+    return kernel, kwargs, labels
+
+
+def _configured(
+    config: Any, positional: dict[str, Any], kwargs: dict[str, Any], is_for_running: bool
+) -> dict[str, Any]:
+    for name in config.all_kwargs().keys() & (positional | kwargs).keys():
+        raise WorkbenchError(f"{name} is set by @triton.autotune. Choose with config=, or pass the kernel's .fn.")
+
+    kwargs = {**kwargs, **config.all_kwargs()}
+    # A hook may clear an output, which compiling must not do. But it may also size a descriptor's block.
+    if config.pre_hook and (is_for_running or any(map(is_descriptor, (positional | kwargs).values()))):
+        config.pre_hook(positional | kwargs)
+    return kwargs
+
+
+def _config_label(config: Any) -> str:
+    return " ".join(
+        f"{name}={value}" for name, value in config.all_kwargs().items() if (name, value) != ("num_ctas", 1)
+    )
 
 
 @contextmanager

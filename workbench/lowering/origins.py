@@ -5,14 +5,16 @@ takes a stage's lines and gives an origin for every one, empty where the compile
 """
 
 import re
-from functools import cache
+from collections.abc import Callable
 
 from workbench.errors import Place
 
 Origin = tuple[Place, ...]
 
+DEEPEST_CHAIN = 100
+
 MLIR_ALIAS = re.compile(r"(#loc\d*) = loc\((.*)\)$")
-MLIR_LOCATION = re.compile(r'"((?:[^"\\]|\\.)*)":(\d+):\d+|(#loc\d*)')
+MLIR_LOCATION = re.compile(r'"((?:[^"\\]|\\.)*)":(\d{1,9}):\d+|(#loc\d*)')
 LLVM_NODE = re.compile(r"!(\d+) = (?:distinct )?!DI\w+\((.*)\)$")
 LLVM_FIELD = re.compile(r'(\w+): (?:!?(\d+)|"([^"]*)")')
 LLVM_USE = re.compile(r"!dbg !(\d+)")
@@ -28,13 +30,11 @@ def mlir_origins(lines: list[str]) -> list[Origin]:
     """Follows `loc(#loc7)` through names and call sites to `"file":line:column`."""
     aliases = {match[1]: match[2] for match in map(MLIR_ALIAS.match, lines) if match}
 
-    @cache
-    def resolve(location: str) -> Origin:
-        origin: Origin = ()
-        for file, line, alias in MLIR_LOCATION.findall(location):
-            origin += resolve(aliases.get(alias, "")) if alias else (Place(file, int(line)),)
-        return origin
+    def parts(location: str) -> list[Place | str]:
+        found = MLIR_LOCATION.findall(location)
+        return [aliases.get(alias, "") if alias else Place(file, int(line)) for file, line, alias in found]
 
+    resolve = _resolver(parts)
     origins: list[Origin] = [()] * len(lines)
     for first, last in mlir_operations(lines).items():
         _, found, location = lines[last].rpartition(" loc(")
@@ -66,16 +66,16 @@ def llvm_origins(lines: list[str]) -> list[Origin]:
         if match
     }
 
-    @cache
-    def resolve(number: str) -> Origin:
-        if number not in nodes:
-            return ()
-        node = nodes[number]
-        scope = node if "file" in node else nodes[node["scope"]]
-        directory, name = nodes[scope["file"]]["directory"], nodes[scope["file"]]["filename"]
-        place = Place(f"{directory}/{name}" if directory else name, int(node.get("line", 0)))
-        return (place, *resolve(node.get("inlinedAt", "")))
+    def parts(number: str) -> list[Place | str]:
+        node = nodes.get(number, {})
+        scope = node if "file" in node else nodes.get(node.get("scope", ""), {})
+        file = nodes.get(scope.get("file", ""), {})
+        if "filename" not in file:
+            return []
+        path = "/".join(filter(None, [file.get("directory"), file["filename"]]))
+        return [Place(path, int(node.get("line", 0))), node.get("inlinedAt", "")]
 
+    resolve = _resolver(parts)
     return [resolve(match[1]) if match else () for match in map(LLVM_USE.search, lines)]
 
 
@@ -111,7 +111,21 @@ def sass_origins(lines: list[str], ptx_origins: list[Origin]) -> list[Origin]:
     current: Origin = ()
     for line in lines:
         if match := SASS_PTX_LINE.match(line):
-            current = ptx_origins[int(match[1]) - 1]
+            current = ptx_origins[number - 1] if (number := int(match[1])) <= len(ptx_origins) else ()
         is_padding = line.rstrip("; ").endswith("NOP")
         origins.append(current if SASS_INSTRUCTION.match(line) and not is_padding else ())
     return origins
+
+
+def _resolver(parts: Callable[[str], list[Place | str]]) -> Callable[..., Origin]:
+    """Follows references to their places, each once. A damaged dump may have a loop or a chain with no end."""
+    known: dict[str, Origin] = {}
+
+    def resolve(reference: str, depth: int = 0) -> Origin:
+        if reference not in known and depth < DEEPEST_CHAIN:
+            known[reference] = ()
+            chains = [(part,) if isinstance(part, Place) else resolve(part, depth + 1) for part in parts(reference)]
+            known[reference] = tuple(place for chain in chains for place in chain)[-DEEPEST_CHAIN:]
+        return known.get(reference, ())
+
+    return resolve

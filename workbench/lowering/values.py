@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from workbench.errors import WorkbenchError
 from workbench.layouts import Layout, layout
 
 
 @dataclass(frozen=True)
 class Value:
-    """A result of one operation, or a variable that a loop carries."""
+    """A result of one operation, a variable that a loop carries, or an argument, whose `op` is "argument"."""
 
     name: str
     op: str
@@ -22,15 +23,29 @@ class Value:
 
     @property
     def layout(self) -> Layout | None:
-        """Who holds each element. A scalar has none, since every thread holds it."""
-        return _layout_of(self.encoding, self.shape) if self.encoding else None
+        """Who holds each element. A scalar has none, since every thread holds it. Nor has a value with a `problem`."""
+        return _read_layout(self.encoding, self.shape)[0]
+
+    @property
+    def problem(self) -> str:
+        """Why the encoding cannot be drawn. Empty if it can, or if there is none."""
+        return _read_layout(self.encoding, self.shape)[1]
+
+    @property
+    def type_text(self) -> str:
+        return " × ".join([*map(str, self.shape), self.dtype])
 
     @property
     def title(self) -> str:
-        return f"{self.name}  {' × '.join([*map(str, self.shape), self.dtype])}"
+        return f"{self.name}  {self.type_text}"
 
 
-@lru_cache(maxsize=64)
-def _layout_of(encoding: str, shape: tuple[int, ...]) -> Layout:
-    # A type has its own shape, and for a slice of a buffer that of the whole allocation.
-    return layout(encoding, None if encoding.startswith("!ttg.memdesc") else shape)
+@lru_cache(maxsize=128)
+def _read_layout(encoding: str, shape: tuple[int, ...]) -> tuple[Layout | None, str]:
+    if not encoding:
+        return None, ""
+    try:
+        # A type has its own shape, and for a slice of a buffer that of the whole allocation.
+        return layout(encoding, None if encoding.startswith("!") else shape), ""
+    except WorkbenchError as error:
+        return None, str(error)

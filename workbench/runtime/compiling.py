@@ -13,12 +13,13 @@ from typing import Any, TypeVar
 from workbench.compilers.parcels import Parcel, pack
 from workbench.compilers.targets import TARGETS, Target, find_target
 from workbench.errors import CompileError, Place, WorkbenchError
-from workbench.lowering import Lowering, Source
+from workbench.lowering import Lowering, Pass, Source
+from workbench.lowering.passes import chained
 from workbench.lowering.source import excerpt
 from workbench.runtime.arrays import Array
 from workbench.runtime.cuda import attached_gpu
 from workbench.runtime.hosts import launches_of
-from workbench.runtime.launches import Launch, require_triton
+from workbench.runtime.launches import Launch, check_index, require_triton, take_index
 from workbench.runtime.workers import JobFailed, Worker, time_limit
 
 Result = TypeVar("Result")
@@ -31,7 +32,7 @@ COMPILER_SETTINGS = {
 }
 EARLY_WORKER = Worker("workbench.compilers.triton_compile", may_grow=False, **COMPILER_SETTINGS)
 LATE_WORKER = Worker("workbench.compilers.triton_compile", may_grow=False, **COMPILER_SETTINGS)
-EARLY_STAGES = ("ttir", "ttgir")
+EARLY_STAGES = ("ttir", "gluon", "ttgir")
 
 COMPLAINT = re.compile(r"^.*(?:error:|ERROR:|Assertion|fatal  ).*$", re.MULTILINE)
 LOCATION = re.compile(r'(?:loc\(\S*?"|^)([\w-]+\.py)"?:(\d+):\d+\S*: (?:error: )?', re.MULTILINE)
@@ -44,15 +45,16 @@ def plan_triton(kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any], targ
     EARLY_WORKER.start()
 
     kwargs = dict(kwargs)
-    index = 0 if "launch" in getattr(kernel, "arg_names", ()) else kwargs.pop("launch", 0)
-    launches = launches_of(kernel, args, kwargs)
-    if index not in range(len(launches)):
-        raise WorkbenchError(f"launch must be from 0 to {len(launches) - 1}, and is {index!r}.")
+    index, config = take_index("launch", kernel, kwargs), take_index("config", kernel, kwargs)
+    launches = launches_of(kernel, args, kwargs, config)
+    check_index("launch", index, len(launches))
+    check_index("config", config, max(len(launch.configs) for launch in launches))
     return plan_launch(launches[index], gpu)
 
 
 def plan_launch(launch: Launch, target: Target) -> Lowering:
     from workbench.compilers import triton_compile
+    from workbench.compilers.triton_kernels import is_gluon
 
     # Of an array's address only the alignment shapes the code.
     launch = launch.with_arrays(lambda array: replace(array, address=array.address % 16, owner=None))
@@ -60,24 +62,39 @@ def plan_launch(launch: Launch, target: Target) -> Lowering:
     if not parcel.sources:
         raise WorkbenchError(f"{launch.kernel.__name__} is part of Triton. Call it from a kernel of your own.")
 
+    stages = ("gluon", *target.stages[1:]) if is_gluon(launch.kernel) else target.stages
+
     def stage_text(name: str) -> str:
         try:
-            if position := target.stages.index(name):
-                lowering.stages[target.stages[position - 1]]
+            if position := stages.index(name):
+                lowering.stages[stages[position - 1]]
             worker = EARLY_WORKER if name in EARLY_STAGES else LATE_WORKER
-            return _compile(worker, triton_compile.stage_text, parcel, target, name, echo=name == "ttir")
+            return _compile(worker, triton_compile.stage_text, parcel, target, name, echo=name == stages[0])
         except CompileError as error:
             error.stages = dict(lowering.stages.ready)
             raise
+
+    def stage_passes(name: str) -> list[Pass]:
+        return chained(name, *_compile(LATE_WORKER, triton_compile.stage_passes, parcel, target, name))
 
     def resources() -> Any:
         lowering.assembly  # noqa: B018 - so that a failure on the way names its stage
         return _compile(LATE_WORKER, triton_compile.resources, parcel, target)
 
     settings = {name: setting_text(value) for name, value in launch.kwargs.items() if not isinstance(value, Array)}
-    texts = {name: partial(stage_text, name) for name in target.stages}
-    lowering = Lowering(launch.kernel.__name__, target.name, settings, parcel.sources, texts, resources=resources)
+    texts = {name: partial(stage_text, name) for name in stages}
+    passes = {name: partial(stage_passes, name) for name in stages if name in ("ttir", "ttgir", "llir")}
+    lowering = Lowering(launch.kernel.__name__, target.name, settings, parcel.sources, texts, passes, resources)
     return lowering
+
+
+def disassemble(cubin: bytes) -> str:
+    from workbench.compilers import triton_compile
+
+    try:
+        return LATE_WORKER.call(triton_compile.disassembled, cubin, seconds=time_limit())
+    except JobFailed as failure:
+        raise explained("NVIDIA's disassembler could not read the .cubin", failure.log, ()) from None
 
 
 def default_target() -> str:
@@ -87,6 +104,8 @@ def default_target() -> str:
 
 def setting_text(value: Any) -> str:
     """A keyword argument as a label shows it."""
+    if hasattr(value, "block_shape"):
+        return f"descriptor{list(value.block_shape)}"
     if getattr(value, "shape", ()) != ():
         return f"{value.dtype}{list(value.shape)}"
     return str(getattr(value, "__name__", value))

@@ -8,15 +8,16 @@ from importlib.util import find_spec
 from typing import Any
 
 from workbench.errors import WorkbenchError
-from workbench.runtime.launches import Grid, Launch, bind, require_triton
+from workbench.runtime.launches import Grid, Launch, bind, require_triton, take_index
 
 Launcher = Callable[[Launch], object]
 
-diverted_to: ContextVar[Launcher | None] = ContextVar("diverted_to", default=None)
+diverted_to: ContextVar[Callable[..., None] | None] = ContextVar("diverted_to", default=None)
+"""What takes a kernel, its grid and its arguments in place of launching it."""
 
 
 @contextmanager
-def launches_diverted(launcher: Launcher) -> Iterator[None]:
+def launches_diverted(launcher: Launcher, config: int = 0, is_for_running: bool = True) -> Iterator[None]:
     """Inside, `kernel[grid](...)`, `wb.run` and the built-in kernels all hand their launch to `launcher`."""
     if find_spec("triton") is None:
         yield
@@ -24,9 +25,9 @@ def launches_diverted(launcher: Launcher) -> Iterator[None]:
     from workbench.compilers.triton_kernels import launches_sent_to
 
     def listener(kernel: Any, grid: Grid, /, *args: Any, **kwargs: Any) -> None:
-        launcher(bind(kernel, grid, args, kwargs))
+        launcher(bind(kernel, grid, args, kwargs, take_index("config", kernel, kwargs) or config, is_for_running))
 
-    token = diverted_to.set(launcher)
+    token = diverted_to.set(listener)
     try:
         with launches_sent_to(listener):
             yield
@@ -34,18 +35,18 @@ def launches_diverted(launcher: Launcher) -> Iterator[None]:
         diverted_to.reset(token)
 
 
-def launches_of(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Launch]:
+def launches_of(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], config: int = 0) -> list[Launch]:
     """A kernel's one launch, or each that a host function makes. The host function runs, and its kernels do not."""
     require_triton()
     from workbench.compilers.triton_kernels import is_kernel
 
     if is_kernel(function) or not callable(function) or _has_kernels_signature(function):
-        return [bind(function, (1,), args, kwargs)]
+        return [bind(function, (1,), args, kwargs, config, is_for_running=False)]
 
     name = getattr(function, "__name__", repr(function))
     launches: list[Launch] = []
     try:
-        with launches_diverted(launches.append):
+        with launches_diverted(launches.append, config, is_for_running=False):
             function(*args, **kwargs)
     except WorkbenchError:
         raise

@@ -22,6 +22,8 @@ class Launch:
     grid: tuple[int, ...]
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
+    configs: tuple[str, ...] = ()
+    """What `@triton.autotune` would choose among, if the kernel has it. `kwargs` holds one of them."""
 
     @property
     def arrays(self) -> list[Array]:
@@ -44,17 +46,33 @@ def require_triton() -> None:
         raise WorkbenchError("This needs Triton, which exists only for Linux. There, run: pip install triton")
 
 
-def bind(kernel: Any, grid: Grid, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Launch:
-    """Check a launch as the user wrote it, and work out its grid."""
+def bind(
+    kernel: Any, grid: Grid, args: tuple[Any, ...], kwargs: dict[str, Any], config: int = 0, is_for_running: bool = True
+) -> Launch:
+    """Check a launch as the user wrote it, and work out its grid. An autotuned kernel gets the given `config`."""
     require_triton()
     from workbench.compilers.triton_kernels import is_kernel, unwrapped
 
     if not is_kernel(kernel):
         raise WorkbenchError(f"{getattr(kernel, '__name__', repr(kernel))} is not a kernel. Put @triton.jit above it.")
 
-    kernel, kwargs = unwrapped(kernel, args, kwargs)
+    kernel, kwargs, configs = unwrapped(kernel, args, kwargs, config, is_for_running)
     named = _named_arguments(kernel.fn, args, kwargs)
-    return _converted(Launch(kernel, _dimensions(grid, named), args, kwargs), _checked)
+    return _converted(Launch(kernel, _dimensions(grid, named), args, kwargs, configs), _checked)
+
+
+def take_index(name: str, function: Any, kwargs: dict[str, Any]) -> int:
+    """Take `launch` or `config` out of the keyword arguments, unless the function has a parameter of that name."""
+    own = inspect.signature(function).parameters if inspect.isfunction(function) else getattr(function, "arg_names", ())
+    index = 0 if name in own else kwargs.pop(name, 0)
+    if not hasattr(index, "__index__") or index < 0:
+        raise WorkbenchError(f"{name} must be a number from 0 up, and is {index!r}.")
+    return operator.index(index)
+
+
+def check_index(name: str, index: int, count: int) -> None:
+    if index >= max(count, 1):
+        raise WorkbenchError(f"{name} must be from 0 to {max(count - 1, 0)}, and is {index}.")
 
 
 def _named_arguments(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
@@ -99,9 +117,12 @@ def _checked(name: str, value: Any) -> Any:
 
 
 def _converted(launch: Launch, convert: Callable[[str, Any], Any]) -> Launch:
-    """Apply `convert(name, value)` to every argument, and to each item of one that is a tuple."""
+    """Apply `convert(name, value)` to every argument, to each item of a tuple, and to a descriptor's array."""
+    from workbench.compilers.triton_descriptors import is_descriptor, rebased
 
     def visit(name: str, value: Any) -> Any:
+        if is_descriptor(value):
+            return rebased(value, convert(name, value.base))
         if not isinstance(value, tuple):
             return convert(name, value)
         items = [visit(f"{name}[{index}]", item) for index, item in enumerate(value)]

@@ -18,7 +18,7 @@ from workbench.runtime import cuda
 from workbench.runtime.bounds import Bounds
 from workbench.runtime.compiling import COMPILER_SETTINGS, default_target, plan_launch
 from workbench.runtime.hosts import diverted_to
-from workbench.runtime.launches import Grid, Launch, bind
+from workbench.runtime.launches import Grid, Launch, bind, check_index, take_index
 from workbench.runtime.memory import ALIGNMENT, Block, Bytes, blocks_of, moved, require_memory
 from workbench.runtime.workers import JobFailed, Worker
 
@@ -31,22 +31,27 @@ GPU_WORKER = Worker("workbench.compilers.triton_kernels", may_grow=False, **COMP
 def run(kernel: Any, grid: Grid, /, *args: Any, **kwargs: Any) -> None:
     """Run `kernel[grid](*args, **kwargs)`, and write its stores back into NumPy, torch and CuPy arguments.
 
-    If it fails, the arguments are as they were.
+    If it fails, the arguments are as they were. An autotuned kernel runs with its first config, or with `config=`.
     """
-    bound = bind(kernel, grid, args, kwargs)
-    if launcher := diverted_to.get():
-        launcher(bound)
+    if listener := diverted_to.get():
+        listener(kernel, grid, *args, **kwargs)
         return
 
+    config = take_index("config", kernel, kwargs)
+    bound = bind(kernel, grid, args, kwargs, config)
+    check_index("config", config, len(bound.configs))
     (GPU_WORKER if cuda.attached_gpu() else INTERPRETER_WORKER).start()
     # The interpreter runs much that the compiler refuses, and a kernel should not seem right only for lack of a GPU.
-    plan_launch(bound, find_target(default_target())).stages["ttir"]
+    plan_launch(bound, find_target(default_target())).first_stage  # noqa: B018
     launch_in_worker(bound)
 
 
 def launch(kernel: Any, grid: Grid, /, *args: Any, **kwargs: Any) -> None:
     """Launch one of the built-in kernels, and wait for it."""
-    (diverted_to.get() or launch_here)(bind(kernel, grid, args, kwargs))
+    if listener := diverted_to.get():
+        listener(kernel, grid, *args, **kwargs)
+    else:
+        launch_here(bind(kernel, grid, args, kwargs))
 
 
 def launch_here(bound: Launch) -> None:
@@ -61,7 +66,6 @@ def launch_here(bound: Launch) -> None:
 
 
 def launch_in_worker(bound: Launch) -> None:
-
     require_memory(bound.arrays)
     blocks = blocks_of(bound.arrays)
     contents = [block.read() for block in blocks]
