@@ -73,7 +73,7 @@ def bench(options: argparse.Namespace) -> int:
     """Time the built-in kernels beside their peers. With no GPU, check them and time the peers on the CPU."""
     from workbench.bench.command import run_suite
 
-    return run_suite(options.out, options.families)
+    return run_suite(options.out, options.families, options.minutes)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -92,6 +92,7 @@ def _parser() -> argparse.ArgumentParser:
     parsers["layout"].add_argument("--shape", type=_shape, help="such as 64x80")
     parsers["layout"].add_argument("--out", help="a .svg, .png or .html file to write")
     parsers["bench"].add_argument("families", nargs="*", metavar="family", help="such as softmax; by default, all")
+    parsers["bench"].add_argument("--minutes", type=float, help="no point starts after this; 4.5 on a GPU, else 1.25")
     parsers["bench"].add_argument("--out", type=Path, default=Path("results"), help="the folder for data and plots")
     return parser
 

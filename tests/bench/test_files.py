@@ -1,25 +1,60 @@
+import csv
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 import workbench as wb
-from workbench.bench import BenchmarkResult, Point, load
+from workbench.bench import Counts, Point, load
 
-NAME = '=1+1, "<b>$x$</b>"'
-
-
-@pytest.fixture
-def result():
-    points = [Point(NAME, {"BLOCK": "64"}, 1024, "timed", 8192, [1e-6, 2e-6, 4e-6]), Point("b", {}, 8, "failed")]
-    limit = Point("copy", {}, 2**20, "timed", 2**21, [1e-4, 2e-4])
-    return BenchmarkResult(points, limit, "a made-up card", True, "2020-01-02", {"jax": "1"}, "By hand.")
+SAMPLE = Path(__file__).with_name("version_1.json")
 
 
-def test_a_saved_result_comes_back_as_recorded(result, tmp_path):
-    loaded = load(result.save(tmp_path / "run.json"))
-    assert loaded == replace(result, recorded=True)
-    assert loaded.provenance == "Recorded 2020-01-02 on a made-up card; jax 1."
+def rows_of(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_first_version_of_the_format_opens_whole(sample, tmp_path):
+    assert json.loads(sample.save(tmp_path / "again.json").read_text()) == json.loads(SAMPLE.read_text())
+    assert sample.points[1].counts == Counts(instructions=20_480_000, traffic=1_024_000, spill_bytes=16)
+    assert sample.provenance == (
+        "Recorded 2027-01-04 on a made-up card; triton 3.6.0. Stale: the code of a_module_now_gone has changed since."
+    )
+
+
+def test_figures_follow_from_the_samples_and_counts(sample):
+    light, heavy = sample.points[:2]
+    assert (light.seconds, light.throughput) == pytest.approx((4.096e-6, 250e9))
+    assert light.spread == pytest.approx((250e9 / 1.5, 250e9 / 0.75))
+    assert (sample.speed_up(light), sample.speed_up(heavy)) == pytest.approx((1, 0.5))
+    assert sample.bound(light) == pytest.approx(sample.card.bandwidth)
+    assert sample.bound(heavy) == pytest.approx(sample.card.issue_rate / 20)
+
+
+def test_notes_say_what_is_missing_and_where(sample):
+    assert sample.notes == [
+        "ours, BLOCK=128, num_warps=4 at 1,024: Not timed, because check said no.",
+        "ours, BLOCK=128, num_warps=8 at 1,024: It crashed (SIGABRT).",
+        "1 of 9 points were not measured. The run was interrupted.",
+    ]
+
+
+def test_csv_has_a_row_for_each_point_and_the_limit(sample, tmp_path):
+    rows = rows_of(sample.save(tmp_path / "run.csv"))
+    assert [row["role"] for row in rows[3:7]] == ["contender", "peer", "peer", "contender"]
+    assert (rows[6]["knob_BLOCK"], rows[6]["size"], float(rows[6]["speed_up"])) == ("64", "4096", pytest.approx(4))
+    assert (rows[2]["status"], rows[2]["bytes_per_second"]) == ("wrong", "")
+    assert (len(rows), rows[-1]["role"], float(rows[-1]["bytes_per_second"])) == (10, "limit", pytest.approx(1e12))
+
+
+@pytest.mark.parametrize("name", ["=1+1", '+A1, "b"\nc', "-2+3", "@SUM(A1)", "\t=1"])
+def test_a_name_stays_text_in_a_spreadsheet(sample, tmp_path, name):
+    point = Point(name, {"shift": "-1", "kind": name}, 8, "failed", note=name)
+    row = rows_of(replace(sample, points=[point]).save(tmp_path / "run.csv"))[0]
+    assert row["name"] == row["knob_kind"] == row["note"] == f"'{name}"
+    assert row["knob_shift"] == "-1"
 
 
 @pytest.mark.parametrize(
@@ -27,29 +62,33 @@ def test_a_saved_result_comes_back_as_recorded(result, tmp_path):
     [
         (lambda content: content.pop("format"), "not a saved benchmark"),
         (lambda content: content.update(version=99), "format version 99"),
-        (lambda content: content.pop("points"), "damaged"),
-        (lambda content: content.update(device=3), "damaged"),
-        (lambda content: content["points"][0].update(samples=[1.0, -1.0]), "damaged"),
-        (lambda content: content["points"][0].update(size="big"), "damaged"),
+        (lambda content: content.pop("points"), "damaged.*points"),
+        (lambda content: content.update(device=3), "device cannot be 3"),
+        (lambda content: content.update(extra=3), "extra cannot be"),
+        (lambda content: content["card"].update(bandwidth=0), "is zero"),
+        (lambda content: content["points"][0].update(samples=[1.0, -1.0]), "samples cannot be -1"),
+        (lambda content: content["points"][0].update(samples=[1.0]), "two samples"),
+        (lambda content: content["points"][0].update(size=float("nan")), "size cannot be nan"),
+        (lambda content: content["points"][0].update(size=10**400), "damaged"),
+        (lambda content: content["points"][0].update(status="fine"), "status cannot be"),
+        (lambda content: content["points"][0].update(knobs={"BLOCK": [1]}), "knobs cannot be"),
     ],
 )
-def test_a_damaged_file_is_refused(result, tmp_path, damage, message):
-    path = result.save(tmp_path / "run.json")
-    damage(content := json.loads(path.read_text()))
-    path.write_text(json.dumps(content))
+def test_a_damaged_file_is_refused(tmp_path, damage, message):
+    damage(content := json.loads(SAMPLE.read_text()))
+    (tmp_path / "run.json").write_text(json.dumps(content))
     with pytest.raises(wb.WorkbenchError, match=message):
-        load(path)
+        load(tmp_path / "run.json")
 
 
-def test_a_cut_or_missing_file_is_refused(result, tmp_path):
-    path = result.save(tmp_path / "run.json")
-    path.write_bytes(path.read_bytes()[:100])
+def test_a_cut_or_missing_file_is_refused(tmp_path):
+    (tmp_path / "run.json").write_bytes(SAMPLE.read_bytes()[:100])
     with pytest.raises(wb.WorkbenchError, match="damaged"):
-        load(path)
+        load(tmp_path / "run.json")
     with pytest.raises(wb.WorkbenchError, match="Cannot read"):
         load(tmp_path / "none.json")
 
 
-def test_a_name_stays_text_in_a_picture(result, tmp_path):
-    assert "&lt;b&gt;$x$&lt;/b&gt;" in result.save(tmp_path / "run.svg").read_text()
-    assert "<b>$x$" not in result.save(tmp_path / "run.html").read_text()
+def test_an_unknown_suffix_lists_the_known(sample, tmp_path):
+    with pytest.raises(wb.WorkbenchError, match=r"\.json or \.csv"):
+        sample.save(tmp_path / "run.xlsx")

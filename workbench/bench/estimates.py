@@ -52,6 +52,17 @@ class LaunchCost:
     """In the whole grid."""
     issued: Counter[Instruction]
     """How often one thread issues each instruction."""
+    array_bytes: int
+    """The size of all the arrays that it is given."""
+
+    @property
+    def accesses(self) -> Counter[tuple[str, int]]:
+        moved: Counter[tuple[str, int]] = Counter()
+        for instruction, count in self.issued.items():
+            if instruction.name in ACCESSES and instruction.guard != NEVER:
+                bits = next((int(width[1]) for width in map(WIDTH.fullmatch, instruction.modifiers) if width), 32)
+                moved[ACCESSES[instruction.name], bits] += count * self.threads * bits // 8
+        return moved
 
 
 @dataclass(frozen=True)
@@ -64,8 +75,9 @@ class Estimate:
     def opcodes(self) -> Counter[str]:
         """The instructions of all threads, by name: "FADD", "SHFL" and so on."""
         counts: Counter[str] = Counter()
-        for instruction, count in self._issued():
-            counts[instruction.name] += count
+        for launch in self.launches:
+            for instruction, count in launch.issued.items():
+                counts[instruction.name] += count * launch.threads
         return counts
 
     @property
@@ -75,12 +87,12 @@ class Estimate:
     @property
     def accesses(self) -> Counter[tuple[str, int]]:
         """The bytes of global memory that all threads ask for, by "load", "store" or "atomic" and width in bits."""
-        moved: Counter[tuple[str, int]] = Counter()
-        for instruction, count in self._issued():
-            if instruction.name in ACCESSES and instruction.guard != NEVER:
-                bits = next((int(width[1]) for width in map(WIDTH.fullmatch, instruction.modifiers) if width), 32)
-                moved[ACCESSES[instruction.name], bits] += count * bits // 8
-        return moved
+        return sum((launch.accesses for launch in self.launches), Counter())
+
+    @property
+    def traffic(self) -> int:
+        """The bytes that cross the memory bus, if the caches catch every repeat within a launch and none between."""
+        return sum(min(launch.accesses.total(), launch.array_bytes) for launch in self.launches)
 
     def share_at_least(self, bits: int) -> float:
         """The share of the bytes in `accesses` that moves at this width or a greater."""
@@ -92,9 +104,6 @@ class Estimate:
         """The most that a thread of any launch spills."""
         resources = [launch.lowering.resources for launch in self.launches]
         return max((used.spill_bytes for used in resources if used), default=0)
-
-    def _issued(self) -> list[tuple[Instruction, int]]:
-        return [(each, count * launch.threads) for launch in self.launches for each, count in launch.issued.items()]
 
 
 def estimate(
@@ -130,7 +139,9 @@ def _cost(launch: Launch, lowering: Lowering, unknown_trips: int | None) -> Laun
     for block in {(0, 0, 0), tuple(max(length - 1, 0) for length in blocks)}:
         position = {f"SR_CTAID.{axis}": index for axis, index in zip("XYZ", block, strict=True)}
         walks.append(issued(lowering.stages["sass"].lines, constants | position, unknown_trips))
-    return LaunchCost(lowering, math.prod(blocks) * threads_a_block, max(walks, key=Counter.total))
+
+    array_bytes = sum(math.prod(array.shape) * array.itemsize for array in launch.arrays)
+    return LaunchCost(lowering, math.prod(blocks) * threads_a_block, max(walks, key=Counter.total), array_bytes)
 
 
 def _arguments(launch: Launch, ttgir: str, address: int) -> Known:

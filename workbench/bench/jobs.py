@@ -1,135 +1,185 @@
 """Measuring one point. This runs in a worker, where a fault on the GPU costs that point alone."""
 
+import gc
 import math
+import re
+import sys
+import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 from typing import Any
 
-import numpy as np
-
+from workbench.bench.experiment import Experiment, blamed_on
 from workbench.bench.results import Point
-from workbench.compilers.parcels import Parcel
+from workbench.compilers.parcels import Parcel, pack
 from workbench.errors import WorkbenchError
-from workbench.runtime.cuda import attached_gpu
+from workbench.runtime import cuda
+from workbench.runtime.arrays import library_of
 from workbench.runtime.hosts import launches_diverted
 from workbench.runtime.launches import Launch
-from workbench.runtime.outputs import to_numpy
-from workbench.runtime.running import launch_here
+from workbench.runtime.running import INTERPRETER_WORKER, launch_here
 from workbench.runtime.timing import time_call
 
 INTERPRETED_PROGRAMS = 4096
 """The largest launch that is checked with no GPU: a few seconds in the interpreter."""
-GPU_COPY_BYTES, CPU_COPY_BYTES = 2**29, 2**27
-TOLERANCES = {1: 2e-1, 2: 4e-2, 4: 5e-3, 8: 1e-6}
-"""By bytes an element. That for 4 lets TF32 products through."""
+PALLAS_KERNEL = re.compile(r"\b(pallas_call|core_map|mpmd_map)\b")
+LONGEST_NOTE = 600
 
-NOT_TIMED = "Triton kernels are timed only on a GPU."
+NOT_TIMED = "Timing it needs a GPU."
+HOST_INPUTS = "Copying NumPy inputs to the GPU is not timed, but leaves them in the L2 cache. Pass JAX arrays."
 
 
 @dataclass(frozen=True)
-class Experiment:
-    contenders: dict[str, Callable[..., Any]]
-    inputs: Callable[[Any], Any]
-    bytes: Callable[..., float] | None
-    reference: Callable[..., Any] | None
+class Outcome:
+    point: Point
+    launches: Parcel | None = None
+    """The Triton launches of one call, without their arrays' contents."""
+    was_checked: bool = False
 
 
-class _TooLargeToInterpret(BaseException):
-    """Not an Exception, so that it passes through a host function's own handlers."""
+@dataclass
+class _FirstCall:
+    """Notes the launches of a call, and makes those that can be made here."""
+
+    may_interpret: bool
+    launches: list[Launch] = field(default_factory=list)
+    is_whole: bool = True
+
+    def launch(self, launch: Launch) -> None:
+        from workbench.compilers.triton_kernels import is_gluon
+
+        self.launches.append(launch.with_arrays(partial(replace, owner=None)))
+        if cuda.attached_gpu() is None:
+            is_small = math.prod(launch.grid) <= INTERPRETED_PROGRAMS
+            self.is_whole &= self.may_interpret and is_small and not is_gluon(launch.kernel)
+        if self.is_whole:
+            launch_here(launch)
 
 
-def measure(parcel: Parcel, point: Point, knob_values: Parcel) -> Point:
-    """Fill in `point`: check the contender's result, then time it."""
-    experiment: Experiment = _opened(parcel)
-    inputs = _blamed_on("inputs", experiment.inputs, point.size)
-    inputs = inputs if isinstance(inputs, tuple) else (inputs,)
-    expected = experiment.reference and _leaves(_blamed_on("reference", experiment.reference, *inputs))
-    call = partial(experiment.contenders[point.contender], *inputs, **knob_values.open())
+class _Session:
+    """An experiment opened once, so that its contenders keep what they have compiled from one size to the next."""
 
-    interpreted: list[Launch] = []
+    def __init__(self, parcel: Parcel) -> None:
+        self._experiment: Experiment = parcel.open()
+        self._result_sizes: list[int] = []
 
-    def launcher(launch: Launch) -> None:
-        if attached_gpu() is None:
-            if expected is None or math.prod(launch.grid) > INTERPRETED_PROGRAMS:
-                raise _TooLargeToInterpret
-            interpreted.append(launch)
-        launch_here(launch)
+    def measure(self, point: Point, may_interpret: bool) -> Outcome:
+        from workbench.bench import checking
 
-    with launches_diverted(launcher):
+        experiment = self._experiment
+        inputs = experiment.inputs_at(point.size)
+        values = experiment.values_of(point.contender, point.knobs)
+        call = partial(experiment.contenders[point.contender], *inputs, **values)
+        can_check = bool(experiment.reference or point.contender in experiment.checks)
+        judge = self._judge(point.contender, inputs) if can_check and may_interpret else None
+
+        first = _FirstCall(may_interpret=judge is not None)
+        checking.poison(self._result_sizes if judge else [], inputs)
         try:
-            result = _leaves(call())
-        except _TooLargeToInterpret:
-            return replace(point, status="needs-gpu", note=NOT_TIMED)
+            with launches_diverted(first.launch):
+                result = call()
+        except Exception:
+            if first.is_whole:
+                raise
+            return Outcome(replace(point, status="needs-gpu", note=NOT_TIMED))  # it read what no kernel had written
 
-        if expected is not None and (difference := _difference(result, expected)):
-            return replace(point, status="wrong", note=f"Not timed, because {difference}.")
-        if interpreted:
-            checked = f"In the interpreter its result matches the reference at {point.size:,}."
-            return replace(point, status="needs-gpu", note=f"{NOT_TIMED} {checked}")
+        self._result_sizes = _sizes_of(result)
+        launches = pack(first.launches) if first.launches else None
+        point = replace(point, bytes=self._bytes(inputs))
+        if judge and first.is_whole and (fault := judge(result)):
+            return Outcome(replace(point, status="wrong", note=f"Not timed, because {fault}."), was_checked=True)
+        if cuda.attached_gpu() is None and (first.launches or _has_pallas_kernel(call)):
+            return Outcome(replace(point, status="needs-gpu", note=NOT_TIMED), launches, bool(judge and first.is_whole))
 
-        if experiment.bytes:
-            moved = float(_blamed_on("bytes", experiment.bytes, *inputs))
+        del result, judge
+        with launches_diverted(launch_here):
+            samples = time_call(call)
+        return Outcome(replace(point, status="timed", samples=samples, note=_caveats(inputs, first.launches)), launches)
+
+    def _judge(self, contender: str, inputs: tuple[Any, ...]) -> Callable[[Any], str]:
+        """A function that says what is wrong with a result. The reference runs now, before an input can change."""
+        from workbench.bench.checking import difference, portable
+
+        if check := self._experiment.checks.get(contender):
+            return lambda result: (
+                "" if blamed_on("check", _passes, check, portable(result), inputs) else "check said no"
+            )
+
+        assert self._experiment.reference is not None
+        with launches_diverted(launch_here):
+            expected = blamed_on("reference", self._experiment.reference, *inputs)
+        self._result_sizes = _sizes_of(expected)
+        return lambda result: difference(result, expected)
+
+    def _bytes(self, inputs: tuple[Any, ...]) -> float:
+        if self._experiment.bytes is None:
+            moved: Any = sum(_sizes_of(inputs) + self._result_sizes)
         else:
-            moved = sum(getattr(array, "nbytes", 0) for array in [*inputs, *result])
-        return replace(point, status="timed", bytes=moved, samples=time_call(call))
+            moved = blamed_on("bytes", self._experiment.bytes, *inputs)
+        if not hasattr(moved, "__float__") or not 0 < float(moved) < math.inf:
+            raise WorkbenchError(f"A call is said to move {moved!r:.40} bytes. Pass bytes=, a function of the inputs.")
+        return float(moved)
 
 
-def measure_copy(point: Point) -> Point:
-    """The quickest of several ways to read a large array of random numbers and write another."""
-    ways: list[Callable[[], Any]]
-    if attached_gpu():
-        import jax
-
-        from workbench.kernels import copy
-
-        on_gpu = jax.random.normal(jax.random.key(0), (int(point.size) // 4,), np.float32)
-        ways = [partial(copy, on_gpu, BLOCK=block) for block in (512, 1024, 4096)]
-        ways.append(partial(jax.jit(jax.numpy.negative), on_gpu))
-    else:
-        source = np.random.default_rng(0).random(int(point.size) // 4, np.float32)
-        ways = [partial(np.copyto, np.empty_like(source), source)]
-
-    samples = min(map(time_call, ways), key=lambda seconds: float(np.median(seconds)))
-    return replace(point, status="timed", bytes=2 * point.size, samples=samples)
+_session = lru_cache(maxsize=1)(_Session)
 
 
-@cache
-def _opened(parcel: Parcel) -> Any:
-    """Opened once, so that the contenders keep what they have compiled from one size to the next."""
-    return parcel.open()
+def measure(experiment: Parcel, point: Point, may_interpret: bool) -> Outcome:
+    """Fill in `point`: check the contender's result, then time it. It raises only if the GPU has faulted."""
+    return _kept_from_failing(point, lambda: _session(experiment).measure(point, may_interpret))
 
 
-def _blamed_on(role: str, function: Callable[..., Any], *args: Any) -> Any:
+def measure_limit(point: Point) -> Outcome:
+    from workbench.bench.limits import timed_limit
+
+    return _kept_from_failing(point, lambda: Outcome(timed_limit(point)))
+
+
+def finish() -> None:
+    """Stop the worker that this one may have started, which would otherwise leave its semaphores behind."""
+    INTERPRETER_WORKER.stop()
+    for thread in threading.enumerate():
+        if thread.name == "QueueFeederThread":
+            thread.join(1)
+    gc.collect()
+
+
+def _kept_from_failing(point: Point, job: Callable[[], Outcome]) -> Outcome:
+    """A new worker costs many seconds on a GPU, so an error that leaves this one sound only fails its point."""
     try:
-        return function(*args)
+        return job()
     except Exception as error:
-        raise WorkbenchError(f"The {role} function raised {type(error).__name__}: {error}") from None
+        if cuda.attached_gpu():
+            cuda.synchronize()
+        reason = str(error) if isinstance(error, WorkbenchError) else f"It raised {type(error).__name__}: {error}"
+        return Outcome(replace(point, status="failed", note=reason[:LONGEST_NOTE]))
 
 
-def _leaves(result: Any) -> list[Any]:
-    parts = result if isinstance(result, tuple | list) else [result]
-    return [to_numpy(part) for part in parts if part is not None]
+def _passes(check: Callable[..., Any], result: Any, inputs: tuple[Any, ...]) -> bool:
+    verdict = check(result, *inputs)
+    if verdict is None:
+        raise TypeError("it must return True or False, and returned None")
+    return bool(verdict)
 
 
-def _difference(results: list[Any], references: list[Any]) -> str:
-    """How a result differs from the reference's, or nothing if it does not."""
-    if (shapes := [part.shape for part in results]) != (expected := [part.shape for part in references]):
-        return f"it returns arrays of shapes {shapes} and the reference {expected}"
+def _sizes_of(arrays: Any) -> list[int]:
+    from workbench.bench.checking import parts_of
 
-    for result, reference in zip(results, references, strict=True):
-        if not (close := _close(result, reference)).all():
-            index = tuple(map(int, np.unravel_index(np.argmin(close), close.shape)))
-            return f"it gives {result[index]!s} at {index} where the reference gives {reference[index]!s}"
-    return ""
+    return [part.nbytes for part in parts_of(arrays) if hasattr(part, "nbytes")]
 
 
-def _close(result: Any, reference: Any) -> Any:
-    if reference.dtype.kind in "biu" or reference.size == 0:
-        return np.asarray(result == reference)
+def _has_pallas_kernel(call: Callable[[], Any]) -> bool:
+    """With no GPU such a kernel has run in an interpreter, whose time says nothing."""
+    if "jax.experimental.pallas" in sys.modules:
+        with suppress(Exception):  # what JAX cannot trace is not a JAX function
+            return bool(PALLAS_KERNEL.search(str(sys.modules["jax"].make_jaxpr(lambda: call())())))
+    return False
 
-    narrowest = min(part.itemsize // (2 if part.dtype.kind == "c" else 1) for part in (result, reference))
-    result, reference = (part.astype(np.float32) if part.itemsize < 4 else part for part in (result, reference))
-    typical = np.mean(np.abs(reference), where=np.isfinite(reference)) if np.isfinite(reference).any() else 0
-    tolerance = TOLERANCES[narrowest]
-    return np.asarray(np.isclose(result, reference, rtol=tolerance, atol=tolerance * typical, equal_nan=True))
+
+def _caveats(inputs: tuple[Any, ...], launches: list[Launch]) -> str:
+    notes = [HOST_INPUTS] if cuda.attached_gpu() and "numpy" in map(library_of, inputs) else []
+    if any(len(launch.configs) > 1 for launch in launches):
+        notes.append("It is not autotuned here: it runs its first config, or the one that its launch names by config=.")
+    return " ".join(notes)

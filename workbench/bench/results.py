@@ -1,21 +1,35 @@
-"""What a benchmark found, and its file format."""
+"""What a benchmark found."""
 
-import json
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median, quantiles
-from typing import Any, Literal, TypeVar
+from typing import Literal
 
+from workbench.bench.cards import Card
+from workbench.bench.experiment import Experiment
+from workbench.bench.exports import EXPORTS
+from workbench.bench.fingerprints import changed_since
 from workbench.display import Displayable
 from workbench.errors import WorkbenchError
 from workbench.files import FilePath, write_whole
 
-FORMAT = "kernel-workbench benchmark"
-VERSION = 1
+Status = Literal["timed", "needs-gpu", "wrong", "failed", "skipped"]
 
-Record = TypeVar("Record", "Point", "BenchmarkResult")
-LimitKind = Literal["copy", "read", "write"]
-Status = Literal["timed", "needs-gpu", "wrong", "failed"]
+
+@dataclass(frozen=True)
+class Counts:
+    """What the machine code of a call's Triton kernels adds up to."""
+
+    instructions: float
+    """Of all threads."""
+    traffic: float
+    """The bytes that must cross the memory bus, if one launch leaves nothing in the cache for the next."""
+    spill_bytes: int
+
+    @property
+    def intensity(self) -> float:
+        """Instructions a byte."""
+        return self.instructions / self.traffic
 
 
 @dataclass(frozen=True)
@@ -30,6 +44,7 @@ class Point:
     samples: list[float] = field(default_factory=list)
     """The seconds that each timed call took."""
     note: str = ""
+    counts: Counts | None = None
 
     @property
     def label(self) -> str:
@@ -46,8 +61,10 @@ class Point:
         return self.bytes / self.seconds if self.seconds else None
 
     @property
-    def spread(self) -> tuple[float, float]:
+    def spread(self) -> tuple[float, float] | None:
         """The throughput at the lower and the upper quartile."""
+        if not self.samples:
+            return None
         quick, _, slow = quantiles(self.samples, n=4, method="inclusive")
         return self.bytes / slow, self.bytes / quick
 
@@ -56,85 +73,96 @@ class Point:
 class BenchmarkResult(Displayable):
     """Every point of a benchmark, and where, when and how it was measured."""
 
-    view_name = "plot:ThroughputPlot"
+    view_name = "plot:BenchmarkView"
 
     points: list[Point]
-    copy: Point
-    """A large plain copy, timed in the same way."""
+    limit: Point
+    """A plain copy, read or write of a large array, timed in the same way."""
+    peers: list[str]
+    """The contenders that the others' speed-up is taken over."""
     device: str
     on_gpu: bool
+    card: Card
+    """What the counts and estimates are for."""
     date: str
     versions: dict[str, str]
     method: str
     size_label: str = "size"
-    interrupted: bool = False
+    sources: dict[str, str] = field(default_factory=dict)
+    """For built-in kernels, a fingerprint of each module that they were made from."""
     recorded: bool = False
     """Whether this was read from a file, and so says nothing of the machine that shows it."""
+    experiment: Experiment | None = field(default=None, compare=False)
+    """The functions themselves, which a file does not keep."""
+
+    @property
+    def stale(self) -> bool:
+        """Whether a built-in kernel has changed since this was measured."""
+        return bool(changed_since(self.sources))
 
     @property
     def provenance(self) -> str:
         versions = ", ".join(f"{name} {version}" for name, version in self.versions.items())
         device = self.device if self.on_gpu else f"the CPU ({self.device})"
-        return f"{f'Recorded {self.date}' if self.recorded else 'Measured'} on {device}; {versions}."
+        origin = f"{f'Recorded {self.date}' if self.recorded else 'Measured'} on {device}; {versions}."
+        changed = ", ".join(changed_since(self.sources))
+        return f"{origin} Stale: the code of {changed} has changed since." if changed else origin
 
     @property
     def notes(self) -> list[str]:
-        """Why each missing point is missing, with those that share a reason said once."""
-        sizes: dict[tuple[str, str], list[str]] = {}
-        for point in [*self.points, self.copy]:
-            if point.note:
-                label = point.contender if point.status == "needs-gpu" else point.label
-                sizes.setdefault((label, point.note), []).extend([f"{point.size:,}"] * (point.status != "needs-gpu"))
+        """Why each missing point is missing, and what to beware of. A reason that points share is given once."""
+        sharing: dict[tuple[str, str], list[Point]] = {}
+        for point in [*self.points, self.limit]:
+            if point.note and point.status != "skipped":
+                is_fault = point.status in ("wrong", "failed")
+                sharing.setdefault((point.label if is_fault else point.contender, point.note), []).append(point)
 
-        notes = [f"{label}{' at ' * bool(at)}{', '.join(at)}: {note}" for (label, note), at in sizes.items()]
-        return notes + ["Interrupted before the end."] * self.interrupted
+        notes = [f"{name}{self._where(points)}: {note}" for (name, note), points in sharing.items()]
+        if skipped := [point for point in self.points if point.status == "skipped"]:
+            notes.append(f"{len(skipped)} of {len(self.points)} points were not measured. {skipped[0].note}")
+        return notes
+
+    def fastest(self, contenders: list[str], size: float) -> Point | None:
+        """The quickest timed point of these contenders at this size, with any setting."""
+        timed = [point for point in self.points if point.contender in contenders and point.size == size]
+        return min((point for point in timed if point.seconds), key=lambda point: point.seconds or 0, default=None)
+
+    def speed_up(self, point: Point) -> float | None:
+        """How many times as fast a point is as the fastest peer at its size."""
+        peer = self.fastest(self.peers, point.size)
+        return peer.seconds / point.seconds if peer and peer.seconds and point.seconds else None
+
+    def bound(self, point: Point) -> float | None:
+        """The most throughput that a point's bytes and instructions allow on `card`. An estimate, not a timing."""
+        counts = point.counts
+        return point.bytes / self.card.least_seconds(counts.traffic, counts.instructions) if counts else None
 
     def save(self, path: FilePath) -> Path:
-        """Write the data as .json, or the plot as .png, .svg or .html."""
-        if Path(path).suffix.lower() != ".json":
-            return super().save(path)
-        content = {"format": FORMAT, "version": VERSION, **asdict(self)}
-        del content["recorded"]
-        return write_whole(path, json.dumps(content, indent=1).encode())
+        """Write the data as .json or .csv, or the plot as .png, .svg or .html."""
+        suffix = Path(path).suffix.lower()
+        if suffix in EXPORTS:
+            return write_whole(path, EXPORTS[suffix](self).encode(errors="replace"))
+        if suffix not in (".png", ".svg", ".html"):
+            raise WorkbenchError(
+                f"Cannot tell what to write to {str(path)!r}. End it with .json or .csv, or with .png, .svg or .html."
+            )
+        return super().save(path)
 
     def __repr__(self) -> str:
-        timed = [point for point in [*self.points, self.copy] if point.throughput]
-        width = max((len(point.label) for point in timed), default=0)
-        rows = [f"{p.label:{width}}  {p.size:>13,}  {(p.throughput or 0) / 1e9:8.1f} GB/s" for p in timed]
-        return "\n".join([self.provenance, *rows, *self.notes])
+        width = max(len(point.label) for point in [*self.points, self.limit])
 
+        def row(point: Point, rate: float | None) -> str:
+            return f"{point.label:{width}}  {point.size:>13,}  {(rate or 0) / 1e9:8.1f} GB/s"
 
-def load(path: FilePath) -> BenchmarkResult:
-    """Open a result that `save` wrote as .json."""
-    try:
-        content = json.loads(Path(path).expanduser().read_bytes())
-    except OSError as error:
-        raise WorkbenchError(f"Cannot read {path}: {error.strerror}.") from None
-    except (ValueError, RecursionError) as error:
-        raise WorkbenchError(f"{path} is not a saved benchmark, or is damaged: {error}.") from None
+        lines = [self.provenance]
+        lines += [row(point, point.throughput) for point in [*self.points, self.limit] if point.samples]
+        if estimated := [(point, point.counts) for point in self.points if point.counts and not point.samples]:
+            lines.append(f"Estimated bound on {self.card.name}, from bytes and instructions; not measured.")
+        for point, counts in estimated:
+            lines.append(f"{row(point, self.bound(point))}  {counts.intensity:6.2f} instructions a byte")
+        return "\n".join([*lines, *self.notes])
 
-    if not isinstance(content, dict) or content.pop("format", None) != FORMAT:
-        raise WorkbenchError(f"{path} is not a saved benchmark.")
-    if (version := content.pop("version", None)) != VERSION:
-        raise WorkbenchError(f"{path} has format version {version}, and this release reads {VERSION}. Upgrade it.")
-
-    try:
-        content.update(points=list(map(_point, content["points"])), copy=_point(content["copy"]))
-        return _checked(BenchmarkResult(**content, recorded=True))
-    except (KeyError, TypeError) as error:
-        raise WorkbenchError(f"{path} is damaged: {type(error).__name__}: {error}.") from None
-
-
-def _point(content: Any) -> Point:
-    point = _checked(Point(**content))
-    if len(point.samples) == 1 or not all(isinstance(sample, float) and sample > 0 for sample in point.samples):
-        raise TypeError("samples must be two or more positive numbers")
-    return point
-
-
-def _checked(record: Record) -> Record:
-    kinds: dict[Any, Any] = {str: str, bool: bool, float: int | float, dict[str, str]: dict, list[float]: list}
-    for member in fields(record):
-        if not isinstance(getattr(record, member.name), kinds.get(member.type, object)):
-            raise TypeError(f"{member.name} has the wrong type")
-    return record
+    def _where(self, points: list[Point]) -> str:
+        sizes = dict.fromkeys(point.size for point in points)
+        is_everywhere = sizes.keys() >= {point.size for point in self.points} or points == [self.limit]
+        return "" if is_everywhere else " at " + ", ".join(f"{size:,}" for size in sizes)

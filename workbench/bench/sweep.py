@@ -1,162 +1,176 @@
 """`wb.benchmark`: every contender, at every size, with every setting of its knobs."""
 
 import datetime
-import inspect
-import itertools
-import numbers
-import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+import math
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from workbench.bench import jobs
-from workbench.bench.results import BenchmarkResult, Point
-from workbench.compilers.parcels import pack
+from workbench.bench.cards import card_for_estimates
+from workbench.bench.estimates import estimate_launches
+from workbench.bench.experiment import Experiment, Function, LimitKind, experiment_of
+from workbench.bench.results import BenchmarkResult, Counts, Point
+from workbench.bench.rig import Rig
+from workbench.compilers.parcels import Parcel, pack
 from workbench.errors import WorkbenchError
 from workbench.runtime import timing
 from workbench.runtime.compiling import setting_text
 from workbench.runtime.cuda import attached_gpu
 from workbench.runtime.machine import cpu_name, installed_versions
-from workbench.runtime.workers import JobFailed, Worker, time_limit
 
-Run = tuple[Point, dict[str, Any]]
-"""A point to measure, with the values of its knobs."""
+INTERRUPTED = "The run was interrupted."
+TOO_FAST = "That is faster than the card's memory. Its bytes are overstated, or part of its work is not a kernel."
 
 
 def benchmark(
-    contenders: Mapping[str, Callable[..., Any]] | Callable[..., Any],
+    contenders: Mapping[str, Function] | Function,
     /,
     sizes: Iterable[float],
-    inputs: Callable[[Any], Any],
-    bytes: Callable[..., float] | None = None,
-    reference: Callable[..., Any] | None = None,
+    inputs: Function,
+    bytes: Function | None = None,
+    reference: Function | None = None,
     size_label: str = "size",
+    *,
+    check: Function | Mapping[str, Function] | None = None,
+    peers: Iterable[str] | None = None,
+    limit: LimitKind = "copy",
     **knobs: Any,
 ) -> BenchmarkResult:
-    """Time each contender on `inputs(size)`, beside a plain copy on the same device.
+    """Time each contender on `inputs(size)`, beside a plain copy, read or write on the same device.
 
-    `bytes(*inputs)` is the traffic that a call needs, by default the size of its inputs and results. A result that
-    differs from `reference(*inputs)` is not timed. Each other keyword goes to the contenders that take it, and a
-    list is tried value by value. A point that fails, or an interrupt, leaves the others in the result.
+    `bytes(*inputs)` is the traffic that a call needs, by default the size of its inputs and results. A result is not
+    timed if it differs from `reference(*inputs)`, or if `check(result, *inputs)`, which takes the reference's place,
+    is false. Speed-up is over the fastest of `peers`, by default the contenders that launch no Triton kernel.
+
+    Each other keyword goes to the contenders that take it, and a list is tried value by value. A point that fails,
+    or an interrupt, leaves the others in the result.
     """
-
-    experiment = jobs.Experiment(_named(contenders), inputs, bytes, reference)
-    runs = _runs(experiment.contenders, _sorted_sizes(sizes), knobs)
-    parcel = pack(experiment)
-
-    gpu = attached_gpu()
-    points: list[Point] = []
-    copy = Point("copy", {}, jobs.GPU_COPY_BYTES if gpu else jobs.CPU_COPY_BYTES, "failed")
-    interrupted = False
-    with _timing_worker() as worker, _progress_line() as show:
-        try:
-            for point, values in runs:
-                show(f"{len(points) + 1} of {len(runs)}: {point.label} at {point.size:,}")
-                untimed = next((p for p in points if p.label == point.label and p.status == "needs-gpu"), None)
-                if untimed:
-                    points.append(replace(untimed, size=point.size))
-                else:
-                    points.append(_measured(worker, point, jobs.measure, parcel, point, pack(values)))
-            copy = _measured(worker, copy, jobs.measure_copy, copy)
-        except KeyboardInterrupt:
-            interrupted = True
-
-    if points and all(point.status == "failed" for point in points):
-        raise WorkbenchError(f"Nothing could be timed. {points[0].label} at {points[0].size:,}: {points[0].note}")
-    return BenchmarkResult(
-        points,
-        copy,
-        device=gpu.name if gpu else cpu_name(),
-        on_gpu=gpu is not None,
-        date=datetime.date.today().isoformat(),
-        versions=installed_versions("triton", "jax", "numpy", "torch"),
-        method=timing.GPU_METHOD if gpu else timing.CPU_METHOD,
-        size_label=str(size_label),
-        interrupted=interrupted,
-    )
+    as_given = {"inputs": inputs, "bytes": bytes, "reference": reference, "size_label": str(size_label), "limit": limit}
+    return measured(Sweep(experiment_of(contenders, sizes, check, peers, knobs, **as_given)))
 
 
-def _named(contenders: Any) -> dict[str, Callable[..., Any]]:
-    if callable(contenders):
-        contenders = {getattr(contenders, "__name__", "function"): contenders}
-    if not isinstance(contenders, Mapping) or not contenders or not all(map(callable, contenders.values())):
-        raise WorkbenchError('The first argument must give a function for each name, such as {"mine": my_softmax}.')
+def measured(sweep: "Sweep") -> BenchmarkResult:
+    """Run a sweep to its end, or to an interrupt."""
+    with suppress(KeyboardInterrupt), Rig() as rig:
+        sweep.time(rig)
+        sweep.count(rig)
 
-    for name, function in contenders.items():
-        if hasattr(function, "arg_names"):
-            raise WorkbenchError(f"{name} is a bare kernel. Pass a function that launches it and returns its result.")
-    return {str(name): function for name, function in contenders.items()}
-
-
-def _sorted_sizes(sizes: Any) -> list[float]:
-    listed = list(sizes) if isinstance(sizes, Iterable) else []
-    if not listed or not all(isinstance(size, numbers.Real) and float(size) > 0 for size in listed):
-        raise WorkbenchError(f"sizes must be positive numbers, such as [1024, 4096], and is {sizes!r}.")
-    return sorted({np.asarray(size).item() for size in listed})
+    result = sweep.result(INTERRUPTED)
+    if all(point.status == "failed" for point in result.points):
+        first = result.points[0]
+        raise WorkbenchError(f"Nothing could be timed. {first.label} at {first.size:,}: {first.note}")
+    return result
 
 
-def _runs(contenders: dict[str, Callable[..., Any]], sizes: list[float], knobs: dict[str, Any]) -> list[Run]:
-    for knob, choices in knobs.items():
-        if not any(_takes(function, knob) for function in contenders.values()):
-            raise WorkbenchError(f"No contender has a parameter named {knob}. Add it to the function that it is for.")
-        if isinstance(choices, list) and not choices:
-            raise WorkbenchError(f"{knob} is an empty list. Give it at least one value.")
+class Sweep:
+    """An experiment's points, filled in one by one. It can be stopped at any moment, and taken up again."""
 
-    runs = []
-    for size, (name, function) in itertools.product(sizes, contenders.items()):
-        own = {
-            knob: given if isinstance(given, list) else [given]
-            for knob, given in knobs.items()
-            if _takes(function, knob)
-        }
-        for setting in itertools.product(*own.values()):
-            values = dict(zip(own, setting, strict=True))
-            runs.append((Point(name, {knob: setting_text(v) for knob, v in values.items()}, size, "failed"), values))
-    return runs
+    def __init__(self, experiment: Experiment, name: str = "", sources: dict[str, str] | None = None) -> None:
+        self.name = name
+        self._experiment = experiment
+        self._sources = sources or {}
+        self._parcel = pack(experiment)
+        self._card = card_for_estimates()
+        self._limit = Point(experiment.limit, {}, 1, "skipped")
+        self._points = [
+            Point(contender, {knob: setting_text(value) for knob, value in setting.items()}, size, "skipped")
+            for size in experiment.sizes
+            for contender in experiment.contenders
+            for setting in experiment.settings_of(contender)
+        ]
+        self._uncounted: dict[int, Parcel] = {}
+        self._launching: set[str] = set()
+        self._interpreted_at: dict[str, float] = {}
+
+    @property
+    def waiting(self) -> list[int]:
+        """The indices of the points that have not been tried."""
+        return [index for index, point in enumerate(self._points) if point.status == "skipped"]
+
+    def time(self, rig: Rig, deadline: float = math.inf) -> None:
+        """Check and time the waiting points, until `time.monotonic()` passes the deadline."""
+        for index in self.waiting:
+            if time.monotonic() > deadline:
+                return
+            point = self._points[index]
+            self._show(rig, "timing", index)
+            self._limit = rig.limit(self._experiment.limit)
+
+            # Interpreters are slow, so each setting is checked at one size. Only Triton's can be left out of a call.
+            was_checked = point.label in self._interpreted_at
+            if was_checked and point.contender not in self._launching:
+                outcome = jobs.Outcome(replace(point, status="needs-gpu", note=jobs.NOT_TIMED))
+            else:
+                outcome = rig.call(point, jobs.measure, self._parcel, point, not was_checked)
+
+            self._points[index] = outcome.point
+            if outcome.point.status == "needs-gpu" and outcome.was_checked:
+                self._interpreted_at[point.label] = point.size
+            if outcome.launches:
+                self._uncounted[index] = outcome.launches
+                self._launching.add(point.contender)
+
+    def count(self, rig: Rig, deadline: float = math.inf) -> None:
+        """Count the instructions of the points that launched Triton kernels, the largest sizes first."""
+        while self._uncounted and time.monotonic() < deadline:
+            index, parcel = self._uncounted.popitem()
+            point = self._points[index]
+            self._show(rig, "counting", index)
+            try:
+                cost = estimate_launches(parcel.open(), self._card.target)
+            except WorkbenchError as error:
+                reason = str(error).partition(". ")[0].partition("\n")[0].rstrip(".")
+                self._points[index] = _noted(point, f"Its instructions were not counted: {reason}.")
+                continue
+            if cost.instructions:
+                counts = Counts(cost.instructions, max(cost.traffic, point.bytes), cost.spill_bytes)
+                self._points[index] = replace(point, counts=counts)
+
+    def result(self, why_unfinished: str) -> BenchmarkResult:
+        gpu = attached_gpu()
+        return BenchmarkResult(
+            [self._explained(point, why_unfinished) for point in self._points],
+            self._explained(self._limit, why_unfinished),
+            self._peers(),
+            device=gpu.name if gpu else cpu_name(),
+            on_gpu=gpu is not None,
+            card=self._card,
+            date=datetime.date.today().isoformat(),
+            versions=installed_versions("triton", "jax", "numpy", "torch", "cupy-cuda12x", "cupy-cuda13x"),
+            method=timing.GPU_METHOD if gpu else timing.CPU_METHOD,
+            size_label=self._experiment.size_label,
+            sources=self._sources,
+            experiment=self._experiment,
+        )
+
+    def _explained(self, point: Point, why_unfinished: str) -> Point:
+        if point.status == "skipped":
+            return replace(point, note=why_unfinished)
+        if point.status == "needs-gpu":
+            size = self._interpreted_at.get(point.label)
+            return _noted(point, f"The interpreter's result is right at {size:,}." if size else "It was not checked.")
+
+        # Below twice the cache's size, a result can sit in the cache and never cost its write.
+        gpu = attached_gpu()
+        is_too_fast = gpu and point.bytes > 2 * gpu.l2_bytes and (point.throughput or 0) > 1.1 * gpu.peak_bandwidth
+        return _noted(point, TOO_FAST) if is_too_fast else point
+
+    def _peers(self) -> list[str]:
+        """Where Triton does not divide the contenders in two, the first is compared with the rest."""
+        if self._experiment.peers is not None:
+            return self._experiment.peers
+        names = list(self._experiment.contenders)
+        timed = {point.contender for point in self._points if point.samples}
+        others = [name for name in names if name in timed - self._launching]
+        return others if self._launching and others else names[1:]
+
+    def _show(self, rig: Rig, doing: str, index: int) -> None:
+        point = self._points[index]
+        rig.show(f"{self.name} {doing} {index + 1} of {len(self._points)}: {point.label} at {point.size:,}".strip())
 
 
-def _takes(function: Callable[..., Any], parameter: str) -> bool:
-    try:
-        parameters = inspect.signature(function).parameters
-    except ValueError:  # a built-in function may have no signature
-        return False
-    takes_any = inspect.isfunction(function) and any(p.kind is p.VAR_KEYWORD for p in parameters.values())
-    return takes_any or parameter in parameters
-
-
-def _measured(worker: Worker, point: Point, job: Callable[..., Point], *args: Any) -> Point:
-    try:
-        return worker.call(job, *args, seconds=2 * time_limit(), echo=True)
-    except (JobFailed, WorkbenchError) as error:
-        if attached_gpu():
-            worker.stop()  # after a fault its process can never use the GPU again
-        return replace(point, note=f"It {error}." if isinstance(error, JobFailed) else str(error))
-
-
-@contextmanager
-def _timing_worker() -> Iterator[Worker]:
-    """A new process for each benchmark, so that the GPU's memory is free again afterwards."""
-    platform = {} if attached_gpu() else {"JAX_PLATFORMS": "cpu"}
-    worker = Worker("jax", may_grow=True, XLA_PYTHON_CLIENT_PREALLOCATE="false", TRITON_INTERPRET="0", **platform)
-    try:
-        yield worker
-    finally:
-        worker.stop()
-
-
-@contextmanager
-def _progress_line() -> Iterator[Callable[[str], None]]:
-    """One line that rewrites itself. Rich's is a widget in a notebook, and would stay behind in the saved file."""
-    is_watched = sys.stdout.isatty() or "ipykernel" in sys.modules
-
-    def show(text: str) -> None:
-        if is_watched:
-            print(f"\r{text:79.79}", end="\r", flush=True)
-
-    try:
-        yield show
-    finally:
-        show("")
+def _noted(point: Point, note: str) -> Point:
+    return replace(point, note=f"{point.note} {note}".strip())

@@ -14,7 +14,9 @@ from typing import Any
 
 from workbench.errors import RunError
 
-L2_BYTES, CAPABILITY_MAJOR, CAPABILITY_MINOR = 38, 75, 76  # from CUdevice_attribute in cuda.h
+# From CUdevice_attribute in cuda.h.
+KILOHERTZ, MULTIPROCESSORS, MEMORY_KILOHERTZ, BUS_BITS, L2_BYTES = 13, 16, 36, 37, 38
+CAPABILITY_MAJOR, CAPABILITY_MINOR = 75, 76
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,10 @@ class Gpu:
     name: str
     capability: int
     l2_bytes: int
+    multiprocessors: int
+    hertz: float
+    peak_bandwidth: float
+    """Bytes a second: the bus's width, twice in each cycle of the memory's clock."""
 
     @property
     def target(self) -> str:
@@ -38,8 +44,14 @@ def attached_gpu() -> Gpu | None:
 
     name = ctypes.create_string_buffer(256)
     _call("cuDeviceGetName", name, len(name), 0)
-    capability = 10 * _attribute(CAPABILITY_MAJOR) + _attribute(CAPABILITY_MINOR)
-    return Gpu(name.value.decode(), capability, _attribute(L2_BYTES))
+    return Gpu(
+        name.value.decode(),
+        capability=10 * _attribute(CAPABILITY_MAJOR) + _attribute(CAPABILITY_MINOR),
+        l2_bytes=_attribute(L2_BYTES),
+        multiprocessors=_attribute(MULTIPROCESSORS),
+        hertz=1e3 * _attribute(KILOHERTZ),
+        peak_bandwidth=2e3 * _attribute(MEMORY_KILOHERTZ) * _attribute(BUS_BITS) / 8,
+    )
 
 
 @contextmanager

@@ -1,123 +1,135 @@
-"""A benchmark's throughput plot. matplotlib draws it once, for the live view and the picture alike."""
+"""A benchmark's plots, with a tab for each that its points can fill."""
 
-import io
-import textwrap
-from itertools import cycle
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
 
-from matplotlib import rc_context
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
 
 from workbench.bench import BenchmarkResult, Point
+from workbench.errors import WorkbenchError, suggestion
 from workbench.views.base import Picture, State, View
+from workbench.views.plot_curves import draw_roofline, draw_speed_up, draw_throughput
+from workbench.views.plot_data import heat_maps, readout
+from workbench.views.plot_figure import INK, Plot, captions_of, point_id
+from workbench.views.plot_heat_map import draw_heat_map
 
-COLOURS = ["#2a8bd6", "#e07b00", "#00a37a", "#cc6fa6", "#9a7fe0", "#a89200", "#d1495b", "#56b4e9"]
-MARKERS = "osD^vPX"
-INK = "#1a1a1b"
-"""An unlikely shade, which the live view replaces with the theme's own."""
-STYLE: dict[Any, Any] = {
-    "font.size": 11,
-    "text.parse_math": False,
-    "text.usetex": False,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "workbench",
-    **dict.fromkeys(["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"], INK),
+if TYPE_CHECKING:
+    from workbench.views.explorer import Explorer
+    from workbench.views.widget import Slot
+
+Drawing = Callable[[Figure], None]
+
+HEAT_MAP = "heat map"
+NEEDS = {
+    "speed-up": "a timed contender and a timed peer",
+    "roofline": "a Triton kernel whose instructions were counted",
+    HEAT_MAP: "a knob with a list of values",
 }
-DOTS_PER_INCH = 96
 
 
-class ThroughputPlot(View):
+class BenchmarkView(View):
     script = "plot.js"
 
     def __init__(self, result: BenchmarkResult) -> None:
         self.result = result
+        self.explorer: Explorer | None = None
+        """The one that a click on the heat map last opened."""
+        self._drawings = _drawings_of(result)
+        self._shown = ("throughput", 0)
+        self._slot: Slot | None = None
+
+    @property
+    def plots(self) -> list[str]:
+        return list(self._drawings)
+
+    def open(self, plot: str, number: int = 0) -> Self:
+        """Show "throughput", "speed-up", "roofline" or "heat map", in every form. `number` picks among heat maps."""
+        if plot not in self._drawings:
+            reason = f"It needs {NEEDS[plot]}." if plot in NEEDS else f"It has {self.plots}.{suggestion(plot, NEEDS)}"
+            raise WorkbenchError(f"This benchmark has no {plot!r} plot. {reason}")
+        if number not in range(count := len(self._drawings[plot])):
+            raise WorkbenchError(f"number must be from 0 to {count - 1}, and is {number!r}.")
+
+        self._shown = (plot, number)
+        self.publish(shown=self._shown)
+        return self
+
+    def explore(self, point: Point) -> "Explorer":
+        """The explorer on a point's kernel, at its size and setting. The knobs keep the sweep's other values."""
+        from workbench.views.explorer import explore
+
+        experiment = self.result.experiment
+        if experiment is None:
+            raise WorkbenchError("A saved benchmark does not keep its kernels. Run it again to explore them.")
+
+        chosen = experiment.values_of(point.contender, point.knobs)
+        knobs = {
+            knob: sorted(values, key=lambda value: value is not chosen[knob]) if len(values) > 1 else values[0]
+            for knob, values in experiment.knobs_of(point.contender).items()
+        }
+        return explore(experiment.contenders[point.contender], *experiment.inputs_at(point.size), **knobs)
 
     def state(self) -> State:
-        drawn = _Plot(self.result).svg(transparent=True).replace(INK, "currentColor")
-        readouts = {
-            _point_id(index): _readout(point) for index, point in enumerate(self.result.points) if point.samples
+        def drawn(draw: Drawing) -> str:
+            return Plot(draw, captions=[]).svg(transparent=True).replace(INK, "currentColor")
+
+        result = self.result
+        return {
+            "plots": {
+                plot: [[name, drawn(draw)] for name, draw in tab.items()] for plot, tab in self._drawings.items()
+            },
+            "shown": self._shown,
+            "readouts": {point_id(index): readout(result, point) for index, point in enumerate(result.points)},
+            "captions": [result.provenance, *result.notes],
+            "method": result.method,
+            "explorable": self._is_explorable,
+            "clicked": None,
+            "answer": None,
         }
-        return {"svg": drawn, "readouts": readouts, "method": self.result.method}
+
+    def receive(self, key: str, value: Any) -> None:
+        if key == "shown":
+            self._shown = (value[0], value[1])
+        elif key == "clicked":
+            self.publish(answer={"turn": value["turn"], "error": self._open_explorer(value["index"])})
 
     def picture(self) -> Picture:
-        return _Plot(self.result)
+        plot, number = self._shown
+        return Plot(list(self._drawings[plot].values())[number], captions_of(self.result))
 
     def __repr__(self) -> str:
         return repr(self.result)
 
+    def _ipython_display_(self) -> None:
+        from workbench.views.widget import Slot
 
-class _Plot:
-    width = 9.5 * DOTS_PER_INCH
+        super()._ipython_display_()
+        if self._is_explorable and self._widget is not None:
+            self._slot = Slot()
 
-    def __init__(self, result: BenchmarkResult) -> None:
-        captions = [line for text in [result.provenance, *result.notes[:8]] for line in textwrap.wrap(text, 125)]
-        with rc_context(STYLE):
-            self._figure = Figure(figsize=(9.5, 4.2 + 0.2 * len(captions)), layout="constrained")
-            _draw_axes(self._figure.add_subplot(), result)
-            self._figure.supxlabel("\n".join(captions), x=0.01, ha="left", fontsize=9.5, linespacing=1.5)
+    @property
+    def _is_explorable(self) -> bool:
+        return HEAT_MAP in self._drawings and self.result.experiment is not None
 
-    def png(self) -> bytes:
-        return self._rendered(format="png", dpi=1.5 * DOTS_PER_INCH, metadata={"Software": None})
-
-    def svg(self, transparent: bool = False) -> str:
-        metadata = dict.fromkeys(["Date", "Creator", "Format", "Type"])
-        return self._rendered(format="svg", transparent=transparent, metadata=metadata).decode()
-
-    def _rendered(self, **options: Any) -> bytes:
-        with rc_context(STYLE):
-            self._figure.savefig(stream := io.BytesIO(), **options)
-        return stream.getvalue()
+    def _open_explorer(self, index: int) -> str:
+        """An exception here would reach no cell, so its message is the answer."""
+        try:
+            self.explorer = self.explore(self.result.points[index])
+        except Exception as error:
+            return str(error)
+        if self._slot:
+            self._slot.show(self.explorer)
+        return ""
 
 
-def _draw_axes(axes: Any, result: BenchmarkResult) -> None:
-    labels = dict.fromkeys(point.label for point in result.points if point.samples)
-    handles = [
-        _draw_series(axes, result, label, {"color": colour, "marker": marker})
-        for label, colour, marker in zip(labels, cycle(COLOURS), cycle(MARKERS))
-    ]
-    names = list(labels)
-    if result.copy.throughput:
-        handles.append(axes.axhline(result.copy.throughput / 1e9, color=INK, linestyle="--", linewidth=1))
-        names.append(f"copy of {result.copy.size / 2**20:.0f} MiB: {result.copy.throughput / 1e9:,.1f} GB/s")
-    if handles:
-        axes.legend(handles, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-
-    sizes = sorted({point.size for point in result.points}) or [1]
-    ticks = sizes[:: len(sizes) // 10 + 1]
-    axes.set_xscale("log", base=2)
-    axes.set_xticks(ticks, [f"{size:,}" for size in ticks])
-    axes.xaxis.set_minor_locator(NullLocator())
-    axes.set(xlabel=result.size_label, ylabel="GB/s", xlim=(sizes[0] / 1.25, sizes[-1] * 1.25))
-    axes.set_ylim(0, axes.get_ylim()[1] * 1.05)
-    axes.set_title(
-        f"Throughput on {result.device if result.on_gpu else 'the CPU, not a GPU'}", loc="left", weight="bold"
-    )
-    axes.grid(color=INK, alpha=0.12)
-    axes.spines[["top", "right"]].set_visible(False)
-
-
-def _draw_series(axes: Any, result: BenchmarkResult, label: str, look: dict[str, str]) -> Any:
-    """A line through the medians, over a band between the quartiles. Each marker has an id, for hovering."""
-    points = {index: point for index, point in enumerate(result.points) if point.label == label and point.samples}
-    sizes = [point.size for point in points.values()]
-    medians = [(point.throughput or 0) / 1e9 for point in points.values()]
-    low, high = ([point.spread[end] / 1e9 for point in points.values()] for end in (0, 1))
-
-    axes.fill_between(sizes, low, high, color=look["color"], alpha=0.18, linewidth=0)
-    (line,) = axes.plot(sizes, medians, linewidth=2, **look)
-    for index, size, median in zip(points, sizes, medians, strict=True):
-        axes.plot(size, median, gid=_point_id(index), markersize=8, **look)
-    return line
-
-
-def _point_id(index: int) -> str:
-    return f"wb-point-{index}"
-
-
-def _readout(point: Point) -> str:
-    low, high = (bound / 1e9 for bound in point.spread)
-    return (
-        f"{point.label} at {point.size:,}: {(point.throughput or 0) / 1e9:,.1f} GB/s, "
-        f"{(point.seconds or 0) * 1e6:,.1f} µs a call; quartiles {low:,.1f} to {high:,.1f} GB/s"
-    )
+def _drawings_of(result: BenchmarkResult) -> dict[str, dict[str, Drawing]]:
+    """By tab, and then by the name in that tab's menu."""
+    drawings: dict[str, dict[str, Drawing]] = {"throughput": {"": partial(draw_throughput, result=result)}}
+    if any(result.speed_up(point) for point in result.points if point.contender not in result.peers):
+        drawings["speed-up"] = {"": partial(draw_speed_up, result=result)}
+    if any(point.counts for point in result.points):
+        drawings["roofline"] = {"": partial(draw_roofline, result=result)}
+    if maps := heat_maps(result):
+        drawings[HEAT_MAP] = {each.name: partial(draw_heat_map, result=result, heat_map=each) for each in maps}
+    return drawings

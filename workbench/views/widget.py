@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import traitlets
 from anywidget import AnyWidget
 from IPython.core.getipython import get_ipython
-from IPython.display import publish_display_data
+from IPython.display import DisplayHandle, publish_display_data
 
 from workbench.views.page import bundled_script, bundled_styles
 
@@ -53,8 +53,28 @@ def show(view: "View") -> None:
         print(repr(view))
         return
 
+    publish_display_data(_live_output(view))
+    view.on_shown()
+    publish_display_data(*view._repr_mimebundle_())
+
+
+class Slot:
+    """Room in the running cell's output for a view that comes later. A click's handler has no cell to display in."""
+
+    def __init__(self) -> None:
+        self._live, self._picture = DisplayHandle(), DisplayHandle()
+        for handle in (self._live, self._picture):
+            handle.display({"text/plain": ""}, raw=True)
+
+    def show(self, view: "View") -> None:
+        """Replace whatever was shown here before."""
+        self._live.update(_live_output(view), raw=True)
+        data, metadata = view._repr_mimebundle_()
+        self._picture.update(data, metadata=metadata, raw=True)
+
+
+def _live_output(view: "View") -> dict[str, object]:
     if view._widget is None:
         view._widget = widget_for(view)
     reference = {"version_major": 2, "version_minor": 0, "model_id": view._widget.model_id}
-    publish_display_data({"application/vnd.jupyter.widget-view+json": reference})
-    publish_display_data(*view._repr_mimebundle_())
+    return {"application/vnd.jupyter.widget-view+json": reference}

@@ -1,8 +1,12 @@
 """The built-in kernels' benchmarks, which `workbench bench` runs. Each family is a module with a list, `CASES`."""
 
 from importlib import import_module
+from pathlib import Path
 
+from workbench.bench.experiment import experiment_of
+from workbench.bench.fingerprints import fingerprints_for
 from workbench.bench.suites.case import Case
+from workbench.bench.sweep import Sweep
 
 FAMILIES = ("softmax",)
 
@@ -10,3 +14,10 @@ FAMILIES = ("softmax",)
 def cases_of(family: str) -> list[Case]:
     cases: list[Case] = import_module(f"{__name__}.{family}").CASES
     return cases
+
+
+def sweep_of(family: str, case: Case) -> Sweep:
+    peers = {name: function for name, function in case.peers.items() if function}
+    as_given = {name: getattr(case, name) for name in ("inputs", "bytes", "reference", "size_label", "limit")}
+    experiment = experiment_of({**case.contenders, **peers}, case.sizes, case.check, peers, case.knobs, **as_given)
+    return Sweep(experiment, case.name, fingerprints_for(Path(__file__).with_name(f"{family}.py")))

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from workbench.bench.experiment import LimitKind
 from workbench.bench.goals import Goal
-from workbench.bench.results import LimitKind
 
 
 @dataclass(frozen=True)

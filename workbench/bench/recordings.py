@@ -1,0 +1,33 @@
+"""The built-in kernels' benchmarks for a lesson: measured on a GPU, and else as one recorded them."""
+
+from pathlib import Path
+
+from workbench.bench.loading import load
+from workbench.bench.results import BenchmarkResult
+from workbench.bench.sweep import measured
+from workbench.errors import WorkbenchError, suggestion
+from workbench.runtime.cuda import attached_gpu
+
+FOLDER = Path(__file__).parent / "recorded"
+"""Holds the .json files that `workbench bench` wrote on a GPU."""
+
+
+def recorded_names() -> list[str]:
+    return sorted(file.stem for file in FOLDER.glob("*.json"))
+
+
+def kernel_benchmark(name: str) -> BenchmarkResult:
+    """One case of `workbench bench`, such as "softmax-float32", by the best means that this machine has.
+
+    That is a run on the GPU, or else the recording that ships with the package, or else a run on the CPU with the
+    bound estimated for an H100. The result says which it is.
+    """
+    if attached_gpu() is None and name in recorded_names():
+        return load(FOLDER / f"{name}.json")
+
+    from workbench.bench.suites import FAMILIES, cases_of, sweep_of
+
+    cases = {case.name: (family, case) for family in FAMILIES for case in cases_of(family)}
+    if name not in cases:
+        raise WorkbenchError(f"There is no benchmark {name!r}.{suggestion(str(name), cases)} There are {list(cases)}.")
+    return measured(sweep_of(*cases[name]))
