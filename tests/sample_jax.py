@@ -5,9 +5,20 @@ import inspect
 import jax
 import jax.experimental.mosaic.gpu as mgpu
 import jax.numpy as jnp
+import pytest
 from jax.experimental.pallas import mosaic_gpu as plgpu
 
-TILE = jax.ShapeDtypeStruct((64, 64), jnp.float32)
+from workbench.compilers.jax_targets import missing_gpu_wheels
+
+needs_gpu_wheels = pytest.mark.skipif(bool(missing_gpu_wheels()), reason="needs the mosaic extra")
+COMPILED = ["cpu", pytest.param("sm_90", marks=needs_gpu_wheels)]
+
+
+def floats(*shape):
+    return jax.ShapeDtypeStruct(shape, jnp.float32)
+
+
+TILE = floats(64, 64)
 
 
 def line_of(function, text):

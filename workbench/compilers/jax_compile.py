@@ -19,6 +19,7 @@ from workbench.compilers.jax_pickling import Call
 from workbench.compilers.jax_targets import JaxTarget
 from workbench.compilers.parcels import Parcel
 from workbench.errors import CompileError
+from workbench.lowering.passes import Step
 from workbench.lowering.shards import write_shards
 
 Texts = dict[str, str]
@@ -58,7 +59,7 @@ def compiled_texts(call: Parcel, target: JaxTarget) -> Texts:
     return {stage: without_paths(text) for stage, text in texts.items()}
 
 
-def hlo_passes(call: Parcel, target: JaxTarget) -> tuple[str, list[jax_dumps.Step]]:
+def hlo_passes(call: Parcel, target: JaxTarget) -> tuple[str, list[Step]]:
     # XLA takes ".*" to mean only the passes that change something.
     with _dumped(call, target, xla_dump_hlo_pass_re=".+") as (_, folder):
         return jax_dumps.passes(folder)

@@ -8,11 +8,11 @@ from workbench.compilers.jax_errors import without_paths
 from workbench.lowering.buffers import buffer_listing
 from workbench.lowering.hlo import read_instructions
 from workbench.lowering.hlo_kernels import kernel_listing
-
-Step = tuple[str, str, str | None]
-"""A pass's name, its options, and its result if that differs from the last."""
+from workbench.lowering.passes import Step
 
 PASS_FILE = re.compile(r"(module_\d+)\..*?\.\d{4,}\.(.*)\.after_(.*)\.before_.*\.txt")
+FAMILY = re.compile(r"(float-normalization|apply-xla-transforms)-(?:\d+|(\w+))")
+"""Passes whose names end in the type that they handle, or in a count of the compilations so far."""
 
 
 def is_for(folder: Path, platform: str) -> bool:
@@ -51,6 +51,8 @@ def passes(folder: Path) -> tuple[str, list[Step]]:
             # XLA schedules between two pipelines, and dumps nothing under that step's own name.
             is_scheduling = "is_scheduled=true" in text and "is_scheduled=true" not in last
             name = "scheduling" if is_scheduling else name.replace("pipeline-start", "between-pipelines")
+        if family := FAMILY.fullmatch(name):
+            name, pipeline = family[1], f"{pipeline} {family[2] or ''}".strip()
         steps.append((name, pipeline, None if text == last else without_paths(text)))
         last = text
     return without_paths(start), steps

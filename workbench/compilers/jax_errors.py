@@ -19,7 +19,8 @@ MENTIONED_PLACE = re.compile(r'([\w-]+\.py)"?:(\d+)')
 LIBDEVICE_FOLDER = re.compile(r"[^\s{\"=]*/(?=libdevice\.\d+\.bc)")
 ADVICE = {
     "xla.sdy.GlobalToLocalShape": "Give an argument a NamedSharding over the mesh, so that the function has devices.",
-    "Unknown backend: 'gpu'": "A callback, such as jax.debug.print, needs a real device. Remove it, or use target cpu.",
+    "scratch must be provided": "In wb.fragments, a parameter named scratch gets the shared memory to pass for it.",
+    "Unknown backend: 'gpu'": "jax.debug.print and interpret= call back into Python. Remove them, or use target cpu.",
 }
 """The way out, by a part of a message that gives none."""
 
@@ -66,5 +67,15 @@ def _places(error: BaseException) -> Iterator[Place]:
 
 def _reason(error: Exception) -> str:
     first_paragraph = without_paths(str(error)).strip().partition("\n\n")[0]
+    if isinstance(error, NotImplementedError) and " " not in first_paragraph:
+        first_paragraph = f"{_called_by_user(error)} does not support these types or layouts."
     reason = f"{type(error).__name__}: {first_paragraph[:LONGEST_REASON]}".removesuffix(": ")
     return "\n".join([reason, *(advice for sign, advice in ADVICE.items() if sign in reason)])
+
+
+def _called_by_user(error: Exception) -> str:
+    """The outermost function of the library's frames that the traceback ends with."""
+    codes = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
+    is_library = [code.co_filename.startswith(tuple(library_roots())) for code in codes]
+    called = [code for code, caller_is_library in zip(codes[1:], is_library, strict=False) if not caller_is_library]
+    return called[-1].co_qualname if called else "JAX"

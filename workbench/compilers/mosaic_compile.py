@@ -12,11 +12,11 @@ import jax
 from jaxlib.mlir import ir
 
 from workbench.compilers.jax_devices import described_gpus
-from workbench.compilers.jax_dumps import Step
 from workbench.compilers.jax_errors import errors_explained, without_paths
 from workbench.compilers.jax_targets import JaxTarget
 from workbench.compilers.mosaic_capture import DUMP_NAME, parse_module
 from workbench.lowering import Source
+from workbench.lowering.passes import Step
 
 PASS_HEADER = re.compile(r"^// -----// IR Dump Before \w+:? \(?([\w-]+)(?:\{(.*)\})?.*\n", re.MULTILINE)
 NONCE = re.compile(r', workbench\.nonce = "\w+"')

@@ -46,7 +46,9 @@ LIBRARY_OF_NAME = {
 def kernel_listing(modules: list[str], instructions: list[Instruction], platform: str, comment: str = "//") -> str:
     """The notes, then the modules in the order that their instructions run."""
     places = places_by_name(instructions)
-    names = {_plain(name): name for name in places}
+    # A sort's kernel is named after the sort itself, even if that is inside a fusion.
+    callers = {each.attribute("calls"): each.name for each in instructions if each.op == "fusion"}
+    names = {_plain(each.name): callers.get(each.computation, each.name) for each in instructions}
 
     kernels: dict[str, str] = {}
     for module in modules:

@@ -23,7 +23,7 @@ from workbench.lowering.mosaic import kernel_name, shared_bytes
 from workbench.lowering.passes import chained
 from workbench.runtime.arrays import library_of
 from workbench.runtime.compiling import setting_text
-from workbench.runtime.jax_worker import JAX_WORKER, run_job
+from workbench.runtime.jax_worker import JAX_WORKER, run_job, worker_for
 
 Result = TypeVar("Result")
 
@@ -106,7 +106,7 @@ class _Plan:
     def _add_mosaic_stages(self, kernel: Kernel) -> None:
         texts = kernel.texts
         self._add_ready(**texts)
-        if self._name in ("wrapper", "kernel", "<lambda>"):  # the first two are Pallas's and Mosaic's own
+        if self._name in ("wrapper", "kernel", "whole_kernel", "<lambda>"):  # none is a name of the user's
             self._name = kernel_name(texts["mosaic"])
         if "mosaic_before" in texts:
             self._add_one_pass("infer-layout", "mosaic", texts["mosaic_before"], texts["mosaic"])
@@ -116,7 +116,7 @@ class _Plan:
             return
 
         job = (mosaic_compile.compiled_kernel, kernel.module, self._target, self._parcel.sources)
-        compiled = cache(lambda: self._run(*job))
+        compiled = cache(lambda: self._run(*job, worker=worker_for(self._target.name)))
         assembled = cache(lambda: self._run(jax_assemblers.assembled, compiled()[0]))
         self._texts |= {"ptx": lambda: compiled()[0], "sass": lambda: assembled()[0]}
         self._passes["ptx"] = lambda: chained("ptx", *compiled()[1:])
@@ -144,8 +144,8 @@ class _Plan:
             error.stages = {each: stages[each] for each in early} | stages.ready
             raise error from None
 
-    def _run(self, job: Callable[..., Result], *args: Any, echo: bool = False) -> Result:
-        return run_job(f"Compiling {self._name} for {self._target.name}", self._parcel.sources, job, *args, echo=echo)
+    def _run(self, job: Callable[..., Result], *args: Any, **options: Any) -> Result:
+        return run_job(f"Compiling {self._name} for {self._target.name}", self._parcel.sources, job, *args, **options)
 
 
 def _uses_mosaic(call: Parcel) -> bool:
