@@ -22,7 +22,7 @@ def main(argv: list[str] | None = None) -> int:
     try:
         status: int = options.command(options, *others)
     except WorkbenchError as error:
-        print(f"workbench: {error}", file=sys.stderr)
+        print(_printable(f"workbench: {error}"), file=sys.stderr)
         return 1
     return status
 
@@ -45,6 +45,7 @@ def lab(options: argparse.Namespace, *jupyter_options: str) -> int:
 
     os.chdir(folder)
     settings = [f"--LabApp.default_url=/lab/tree/{lessons[0].name}", f"--ServerApp.root_dir={folder}"]
+    settings += [f"--port={options.port}"] if options.port else []
     LabApp.launch_instance(
         [f"--config={_shipped('extensions') / 'jupyter_lab_config.json'}", *settings, *jupyter_options]
     )
@@ -69,6 +70,17 @@ def layout(options: argparse.Namespace) -> int:
     return 0
 
 
+def show(options: argparse.Namespace) -> int:
+    """Summarise a dump, a Triton cache folder, or a saved lowering or benchmark, and save its view if asked."""
+    import workbench
+
+    found = workbench.load(options.file, options.kernel)
+    print(_printable(found.explain() if isinstance(found, workbench.Lowering) else str(found)))
+    if options.out:
+        print(f"\nWrote {found.save(options.out)}")
+    return 0
+
+
 def bench(options: argparse.Namespace) -> int:
     """Time the built-in kernels beside their peers. With no GPU, check them and time the peers on the CPU."""
     from workbench.bench.command import run_suite
@@ -81,16 +93,20 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     parsers = {}
-    for command in (lab, doctor, layout, bench):
+    for command in (lab, doctor, layout, show, bench):
         about = command.__doc__
         parsers[command.__name__] = commands.add_parser(command.__name__, help=about, description=about)
         parsers[command.__name__].set_defaults(command=command)
 
-    parsers["lab"].epilog = "Other options go to JupyterLab, written with an equals sign: --port=8890 --no-browser."
+    parsers["lab"].epilog = "Other options go to JupyterLab, written with an equals sign: --ip=127.0.0.1 --no-browser."
+    parsers["lab"].add_argument("--port", type=int, help="by default the first free one from 8888")
     parsers["lab"].add_argument("folder", nargs="?", type=Path, default=Path("kernel-workbench-lessons"))
     parsers["layout"].add_argument("spec", help="an encoding or a layout's name, in quotes; - reads standard input")
     parsers["layout"].add_argument("--shape", type=_shape, help="such as 64x80")
     parsers["layout"].add_argument("--out", help="a .svg, .png or .html file to write")
+    parsers["show"].add_argument("file", type=Path)
+    parsers["show"].add_argument("--kernel", type=_name_or_index, default=-1, help="of several; by default the latest")
+    parsers["show"].add_argument("--out", help="a .html, .png, .svg or .wbl file to write")
     parsers["bench"].add_argument("families", nargs="*", metavar="family", help="such as softmax; by default, all")
     parsers["bench"].add_argument("--minutes", type=float, help="no point starts after this; 4.5 on a GPU, else 1.25")
     parsers["bench"].add_argument("--out", type=Path, default=Path("results"), help="the folder for data and plots")
@@ -101,6 +117,15 @@ def _shape(text: str) -> tuple[int, ...]:
     if not re.fullmatch(r"[(\[ ]*\d+([x×, ]+\d+)*[)\], ]*", text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a shape; write it as 64x80")
     return tuple(map(int, re.findall(r"\d+", text)))
+
+
+def _name_or_index(text: str) -> str | int:
+    return int(text) if re.fullmatch(r"-?\d+", text) else text
+
+
+def _printable(text: str) -> str:
+    """A file's text must not drive the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
 
 
 def _shipped(folder: str) -> Path:

@@ -45,7 +45,7 @@ def test_a_real_change_marks_its_own_line(old, new, lines):
 
 
 def test_an_alias_that_stands_for_another_layout_marks_its_uses():
-    assert changes(MODULE, MODULE.replace("Thread = [1]", "Thread = [2]")) == [(1, None), (None, 1), (6, 6)]
+    assert changes(MODULE, MODULE.replace("Thread = [1]", "Thread = [2]")) == [(1, 1), (6, 6)]
 
 
 @given(*[st.lists(st.sampled_from("abcd"), max_size=30)] * 2)

@@ -6,6 +6,7 @@ difflib alone takes minutes on long, repetitive code. So the texts are walked to
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import zip_longest
 from typing import NamedTuple
 
 from workbench.lowering.noise import location_lines, without_locations
@@ -40,8 +41,9 @@ def aligned(left: str, right: str) -> list[Pair]:
     partners = dict(matches)
     matched = set(partners.values())
 
-    pairs = [Pair(number, b.aliases.get(meaning), meaning in b.aliases) for meaning, number in a.aliases.items()]
-    pairs += [Pair(None, number, False) for meaning, number in b.aliases.items() if meaning not in a.aliases]
+    pairs = [Pair(number, b.aliases[meaning], True) for meaning, number in a.aliases.items() if meaning in b.aliases]
+    only = ([number for meaning, number in x.aliases.items() if meaning not in y.aliases] for x, y in ((a, b), (b, a)))
+    pairs += [Pair(first, second, False) for first, second in zip_longest(*only)]
     i = j = 0
     for next_i, next_j in [*matches, (len(a.keys), len(b.keys))]:
         for offset in range(max(next_i - i, next_j - j)):

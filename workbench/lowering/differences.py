@@ -56,7 +56,7 @@ class Diff(Displayable):
     @cached_property
     def settings(self) -> dict[str, tuple[str | None, str | None]]:
         """Those that differ, the name and the target included."""
-        a, b = ({"name": low.name, **low.settings, "target": low.target} for low in (self.a, self.b))
+        a, b = ({"name": low.name, **low.labels} for low in (self.a, self.b))
         return {name: (a.get(name), b.get(name)) for name in a | b if a.get(name) != b.get(name)}
 
     @cached_property

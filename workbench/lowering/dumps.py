@@ -12,7 +12,6 @@ from workbench.lowering.passes import Pass
 from workbench.lowering.source import Source
 from workbench.lowering.stage import Stage
 
-UNKNOWN_TARGET = "an unknown target"
 LONGEST_GAP = 10
 """Source lines further apart than this are taken to be of different functions."""
 
@@ -32,7 +31,7 @@ def dumped_lowering(
     lowering = partial(
         Lowering,
         next(filter(None, map(name_in, ready)), label),
-        next(filter(None, map(target_in, ready)), UNKNOWN_TARGET),
+        next(filter(None, map(target_in, ready)), ""),
         settings or {},
         texts=makers,
         passes={stage: partial(list, steps) for stage, steps in (passes or {}).items()},

@@ -28,6 +28,7 @@ from workbench.lowering.saved import packed
 from workbench.lowering.shards import Shards, read_shards
 from workbench.lowering.source import Source
 from workbench.lowering.stage import Stage, Stages
+from workbench.lowering.summary import summary
 from workbench.lowering.ttgir_findings import read_findings
 from workbench.lowering.ttgir_values import read_values
 from workbench.lowering.values import Value
@@ -61,6 +62,7 @@ class Lowering(Displayable):
     ) -> None:
         self.name = name
         self.target = target
+        """Empty for a dump that does not name one."""
         self.settings = dict(settings)
         """The keyword arguments, as text."""
         self.sources = sources
@@ -68,6 +70,11 @@ class Lowering(Displayable):
         self.stages = Stages(texts, sources)
         self._passes = {stage: cache(compute) for stage, compute in (passes or {}).items()}
         self._resources = resources
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """What tells this compilation from another of the same code."""
+        return self.settings | ({"target": self.target} if self.target else {})
 
     @property
     def first_stage(self) -> Stage:
@@ -164,6 +171,10 @@ class Lowering(Displayable):
         """For a JAX function on several devices, who holds which part, and the collectives."""
         return read_shards(self.stages)
 
+    def explain(self) -> str:
+        """The stages, resources, layouts and findings, as text."""
+        return summary(self)
+
     def save(self, path: FilePath) -> Path:
         """Write all stages and passes as .wbl, for `wb.load`. Or write the view as .png, .svg or .html."""
         suffix = Path(path).suffix.lower()
@@ -173,4 +184,5 @@ class Lowering(Displayable):
 
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value}" for name, value in self.settings.items())
-        return f"{self.name}({settings}) for {self.target}: {' → '.join(self.stages)}"
+        target = f" for {self.target}" if self.target else ""
+        return f"{self.name}({settings}){target}: {' → '.join(self.stages)}"

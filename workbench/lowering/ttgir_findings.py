@@ -95,7 +95,9 @@ class _Reader:
         found = f"the {verb} moves {width} bits at a time where it could move {possible}"
         masks = [self._patterns[value] for value in operation.operands if value.dtype == "i1"]
         if pattern.suspects and pattern.multiple % vector:
-            return f"{found}. {_misaligned(pattern.suspects)}, so a vector might start unaligned. Pad or align it."
+            return (
+                f"{found}. {_misaligned(pattern.suspects)}, so a vector might start unaligned. Pad or align the data."
+            )
         if pattern.multiple % vector:
             return (
                 f"{found}. Its start is not known to be a multiple of {vector} elements; if it is, use tl.multiple_of."
@@ -103,7 +105,7 @@ class _Reader:
         if len(set(emitted)) > 1 or not masks or masks[0].flat >= pattern.runs:
             return ""  # another access on this line is the narrow one, or the cause is neither of these
         cause = _misaligned(masks[0].suspects) if masks[0].suspects else f"Its bound is not a multiple of {vector}"
-        return f"{found}. {cause}, so the mask might end inside a vector. Pad it, or mask only the last block."
+        return f"{found}. {cause}, so the mask might end inside a vector. Pad the data, or mask only the last block."
 
     def _conversion(self, operation: Operation, place: Place) -> str:
         if not operation.operands or not operation.results:

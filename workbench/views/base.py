@@ -57,6 +57,9 @@ class View(ABC):
     def receive(self, key: str, value: Any) -> None:  # noqa: B027 - most views have nothing to hear
         """Called when the browser sets a key of the state."""
 
+    def on_shown(self) -> None:  # noqa: B027 - most views are whole from the start
+        """Called once the live widget is on its way to the screen."""
+
     def publish(self, **changes: Any) -> None:
         """Send changed keys to the live widget, if there is one, in a single message."""
         if self._widget is not None:

@@ -2,8 +2,7 @@
 
 import { element } from "./dom.js";
 
-/** @typedef {[kind: string, text: string, value?: number]} Token */
-/** @typedef {[number: number, tokens: Token[], links: number[], isLocation: boolean]} Row */
+/** @import { Listing, Row } from "./listing.js" */
 
 const ROW_HEIGHT = 20;
 const SPARE_ROWS = 8;
@@ -12,8 +11,8 @@ const MOST_ROWS_IN_SIGHT = 40;
 export class CodePane {
   /** @type {Row[]} */
   rows = [];
-  /** @type {Record<string, string>} A sentence for each operation. */
-  meanings = {};
+  /** @type {Listing | undefined} What highlights and explains the rows, unless they are source. */
+  listing;
   /** The row that the arrow keys move from. */
   cursor = -1;
   /** @type {number | null} The value whose every mention is marked. */
@@ -27,9 +26,11 @@ export class CodePane {
    * @param {string} label
    * @param {{
    *   decorate: (row: Row) => string,
-   *   choose: (row: Row, value?: number) => void,
-   *   hover: (row: Row | undefined) => void,
+   *   choose?: (row: Row, value?: number) => void,
+   *   hover?: (row: Row | undefined) => void,
    *   explain?: (sentence: string) => void,
+   *   valueAt?: (name: string, row: Row) => number | undefined,
+   *   margin?: (row: Row) => Node | string,
    * }} owner
    */
   constructor(label, owner) {
@@ -46,10 +47,17 @@ export class CodePane {
     new ResizeObserver(() => this.#scrollTo(this.#pendingTop)).observe(this.root);
   }
 
-  /** @param {Row[]} rows */
-  show(rows) {
+  /**
+   * @param {Row[]} rows
+   * @param {Listing} [listing]
+   */
+  show(rows, listing) {
     this.rows = rows;
+    this.listing = listing;
+    const digits = String(Math.max(rows.at(-1)?.number ?? 0, rows.length)).length;
+    this.root.style.setProperty("--wb-digits", String(Math.max(3, digits)));
     this.cursor = -1;
+    this.#sheet.replaceChildren();
     this.#sheet.style.height = `${rows.length * ROW_HEIGHT}px`;
   }
 
@@ -66,7 +74,8 @@ export class CodePane {
   restyle() {
     for (const line of /** @type {NodeListOf<HTMLElement>} */ (this.#sheet.childNodes)) {
       const index = Number(line.dataset.index);
-      const classes = this.owner.decorate(this.rows[index]);
+      const row = this.rows[index];
+      const classes = `${this.owner.decorate(row)} ${row.mark ? `wb-${row.mark}` : ""}`;
       line.className = `wb-row ${classes} ${index === this.cursor ? "wb-cursor" : ""}`;
       line.ariaSelected = String(classes.includes("wb-chosen"));
     }
@@ -108,18 +117,26 @@ export class CodePane {
    * @param {Row} row
    * @param {number} index
    */
-  #line([number, tokens], index) {
-    const spans = tokens.map(([kind, text, value]) => {
+  #line(row, index) {
+    const { number } = row;
+    const spans = this.#tokens(row).map(([kind, text]) => {
       if (!kind) return text;
       const span = element("span", `wb-${kind}`, text);
+      const value = kind === "value" ? this.owner.valueAt?.(text, row) : undefined;
       if (value !== undefined) span.dataset.value = String(value);
       return span;
     });
-    const line = element("div", "", element("span", "wb-gutter", String(number)), ...spans);
+    const gutter = element("span", "wb-gutter", this.owner.margin?.(row) ?? "", element("span", "", `${number || ""}`));
+    const line = element("div", "", gutter, ...spans);
     line.role = "option";
     line.dataset.index = String(index);
     line.dataset.line = String(number);
     return line;
+  }
+
+  /** @param {Row} row */
+  #tokens(row) {
+    return row.tokens ?? this.listing?.tokens(row) ?? [];
   }
 
   /** @param {Event} event */
@@ -134,20 +151,19 @@ export class CodePane {
     const value = /** @type {HTMLElement} */ (event.target).dataset.value;
     if (index < 0) return;
     this.cursor = index;
-    this.owner.choose(this.rows[index], value === undefined ? undefined : Number(value));
+    this.owner.choose?.(this.rows[index], value === undefined ? undefined : Number(value));
   }
 
   /** @param {PointerEvent} event */
   #point(event) {
     const target = /** @type {HTMLElement} */ (event.target);
-    this.owner.hover(this.rows[this.#indexAt(event)]);
+    this.owner.hover?.(this.rows[this.#indexAt(event)]);
     this.#explain(target.classList.contains("wb-op") ? target.textContent : null);
   }
 
   /** @param {string | null | undefined} op */
   #explain(op) {
-    const isKnown = op && Object.hasOwn(this.meanings, op);
-    this.owner.explain?.(isKnown ? `${op.replaceAll('"', "")}: ${this.meanings[op]}` : "");
+    this.owner.explain?.((op && this.listing?.meaning(op)) || "");
   }
 
   /** @param {KeyboardEvent} event */
@@ -160,8 +176,8 @@ export class CodePane {
     const chosen = () => this.rows.findIndex((row) => this.owner.decorate(row).includes("wb-chosen"));
     this.cursor = Math.min(this.rows.length - 1, Math.max(0, (this.cursor < 0 ? chosen() : this.cursor) + step));
     const row = this.rows[this.cursor];
-    this.owner.choose(row);
+    this.owner.choose?.(row);
     this.reveal((other) => other === row);
-    this.#explain(row[1].find(([kind]) => kind === "op")?.[1]);
+    this.#explain(this.#tokens(row).find(([kind]) => kind === "op")?.[1]);
   }
 }

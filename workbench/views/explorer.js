@@ -1,83 +1,82 @@
 // The explorer: source and one stage side by side, and under them the layout of the chosen value.
 
 import { CodePane } from "./code_pane.js";
-import { element, menu, viewRoot } from "./dom.js";
+import { element, viewRoot } from "./dom.js";
+import { Parts } from "./explorer_parts.js";
+import { Status } from "./explorer_status.js";
 import { LayoutPanel } from "./layout_panel.js";
+import { sourceRows } from "./listing.js";
+import { StageTabs } from "./stage_tabs.js";
+import { Timeline } from "./timeline.js";
 
-/** @import { Row } from "./code_pane.js" */
 /** @import { Model } from "./dom.js" */
-/** @import { PanelState } from "./layout_panel.js" */
+/** @import { Part } from "./explorer_parts.js" */
+/** @import { Finding } from "./explorer_status.js" */
+/** @import { Values } from "./explorer_values.js" */
+/** @import { Row, Source } from "./listing.js" */
 
-/** @typedef {{source: Row[], helpers: number[]}} Source */
-/** @typedef {{name: string, title: string, layout: string | null, note?: string}} Value */
-/** @typedef {{rows: Row[], meanings: Record<string, string>}} Listing */
 /**
- * @typedef {Source & {
- *   number: number,
- *   stages: [name: string, title: string][],
- *   values: Value[],
- *   layouts: Record<string, PanelState>,
- *   mainValues: (number | null)[],
- *   opening: number,
+ * @typedef {{
+ *   number: number, name: string, settings: [name: string, value: string][], source: Source,
+ *   stages: [name: string, title: string][], mainStage: string,
  * }} Frame
  */
 /**
- * @typedef {{
- *   name: string,
- *   knobs: [name: string, values: string[]][],
- *   wanted: number[],
- *   shown: number[],
- *   stage: string,
- *   frame: Frame | null,
- *   failure: (Partial<Source> & {message: string, row: number | null}) | null,
- *   listings: {frame: number, stages: Record<string, Listing>} | null,
+ * @typedef {Record<(typeof PART_KINDS)[number], Part | null> & {
+ *   knobs: [name: string, values: string[]][], wanted: number[], shown: number[],
+ *   stage: string, step: number | null, frame: Frame | null, stored: Part[],
+ *   failure: {message: string, row: number | null, name?: string, source?: Source} | null,
  *   progress: {
- *     ready: string[],
- *     resources: string,
- *     findings: [row: number, kind: string, text: string][],
- *     error: string,
- *     isComplete: boolean,
+ *     ready: string[], resources: string, occupancy: string, mixes: [count: number, sentence: string][],
+ *     findings: Finding[], error: string, isComplete: boolean,
  *   } | null,
  * }} State
  */
 
+const PART_KINDS = /** @type {const} */ (["values", "listing", "figure", "passes", "pass"]);
 const HINT = "Click a line or a %value. Hover an operation to see what it does.";
 
 class Explorer {
-  /** @type {Frame | null} */
-  frame = null;
-  /** @type {Record<string, Listing>} The stages of this frame that have been sent. */
-  listings = {};
-  /** @type {Listing | undefined} */
-  listing;
+  parts = new Parts(undefined);
+  /** @type {Source | undefined} */
+  source;
+  /** @type {Row[] | undefined} The rows in the stage pane, with those that hold only locations. */
+  rows;
+  /** @type {Values | undefined} Those of the open pass, or else of the main stage. */
+  values;
+  /** Whether the stage pane shows the text that defines those values. */
+  showsValues = false;
+  /** @type {number | null} */
+  value = null;
   /** @type {number[]} The chosen source row, then the rows that called it. */
   chosen = [];
   /** @type {number[]} */
   hovered = [];
-  /** @type {number | null} */
-  value = null;
 
-  knobs = element("span", "wb-knobs");
-  resources = element("span", "wb-resources");
-  tabs = element("span", "wb-tabs");
   locations = element("input");
-  error = element("div", "wb-error");
-  hint = element("div", "wb-hint", HINT);
+  hint = element("div", "wb-hint");
   note = element("div", "wb-value-note");
-  findings = element("div", "wb-findings");
+  figure = element("img", "wb-figure");
+  sourceTitle = element("b");
+  sourceLegend = element("span", "wb-control wb-count-legend");
   panel = new LayoutPanel();
+  tabs = new StageTabs((stage) => this.open(stage, null));
+  timeline = new Timeline({ choose: (step) => this.open(this.stage, step), explain: (text) => this.explain(text) });
 
   sourcePane = new CodePane("Source", {
     decorate: (row) => this.decorateSource(row),
-    choose: (row) => this.choose(row[2], this.sourcePane),
+    choose: (row) => this.choose(row.links, this.sourcePane),
     hover: (row) => this.hover(row),
+    margin: (row) => this.instructionCount(row),
+    explain: () => this.explain(this.mixes[this.hovered[0]]?.[1]),
   });
 
   stagePane = new CodePane("Stage", {
-    decorate: (row) => this.linkClass(row[2]),
-    choose: (row, value) => this.choose(row[2], this.stagePane, value ?? row[1].find((token) => 2 in token)?.[2]),
+    decorate: (row) => this.linkClass(row.links),
+    choose: (row, value) => this.choose(row.links, this.stagePane, value ?? this.firstValueIn(row)),
     hover: (row) => this.hover(row),
-    explain: (sentence) => this.hint.replaceChildren(sentence || HINT),
+    explain: (sentence) => this.explain(sentence),
+    valueAt: (name, row) => (this.showsValues ? this.values?.find(name, row.number) : undefined),
   });
 
   /**
@@ -86,35 +85,50 @@ class Explorer {
    */
   constructor(model, parent) {
     this.model = model;
+    this.status = new Status(model, (finding) => this.chooseFinding(finding));
     this.locations.type = "checkbox";
-    this.locations.addEventListener("change", () => this.showListing(true));
-    this.tabs.role = "tablist";
-    this.error.role = "alert";
+    this.locations.addEventListener("change", () => {
+      this.rows = undefined;
+      this.update();
+    });
 
-    const stageBar = element(
+    const code = element(
       "div",
-      "wb-stage-bar",
-      this.tabs,
-      element("label", "wb-control", this.locations, "locations"),
+      "wb-code",
+      element("div", "wb-stage-bar", this.sourceTitle, this.sourceLegend),
+      element("div", "wb-stage-bar", this.tabs.root, element("label", "wb-control", this.locations, "locations")),
+      this.sourcePane.root,
+      this.stagePane.root,
     );
-    const code = element("div", "wb-code", element("div", "wb-stage-bar", element("b", "", "Source")), stageBar);
-    code.append(this.sourcePane.root, this.stagePane.root);
+    const chosenValue = element("div", "wb-chosen-value", this.figure, this.note, this.panel.root);
     this.root = viewRoot(parent, "wb-explorer");
-    this.root.append(
-      element("div", "wb-bar", element("b", "wb-name", model.get("name")), this.knobs, this.resources),
-      this.error,
-      code,
-      this.hint,
-      element("div", "wb-chosen-value", this.note, this.panel.root),
-      this.findings,
-    );
+    const { bar, error, findings } = this.status;
+    this.root.append(bar, error, code, this.timeline.root, this.hint, chosenValue, findings);
 
-    model.on("change:knobs", () => this.showKnobs());
-    for (const key of /** @type {const} */ (["wanted", "shown", "stage", "frame", "failure", "listings", "progress"])) {
-      model.on(`change:${key}`, () => this.updateSoon());
-    }
-    this.showKnobs();
+    const keys = /** @type {const} */ (["wanted", "shown", "stage", "step", "frame", "failure", "progress"]);
+    for (const key of [...keys, ...PART_KINDS]) model.on(`change:${key}`, () => this.updateSoon());
     this.update();
+  }
+
+  /** The stage that was asked for, or the last if this target has no such stage. */
+  get stage() {
+    const frame = this.model.get("frame");
+    const asked = this.model.get("stage") || frame?.mainStage || "";
+    return frame?.stages.some(([name]) => name === asked) ? asked : (frame?.stages.at(-1)?.[0] ?? "");
+  }
+
+  get mixes() {
+    return this.model.get("failure") ? [] : (this.model.get("progress")?.mixes ?? []);
+  }
+
+  /**
+   * @param {string} stage
+   * @param {number | null} step
+   */
+  open(stage, step) {
+    this.model.set("step", step);
+    this.model.set("stage", stage);
+    this.model.save_changes();
   }
 
   /** One message changes several keys, and each has its own event. */
@@ -125,114 +139,92 @@ class Explorer {
 
   update() {
     this.isUpdateDue = false;
-    const { model } = this;
-    const [frame, failure, sent] = [model.get("frame"), model.get("failure"), model.get("listings")];
-    const isNewFrame = frame?.number !== this.frame?.number;
-    const previous = this.frame;
-    this.frame = frame;
-    if (isNewFrame) this.listings = {};
-    if (sent && sent.frame === frame?.number) this.listings = { ...sent.stages, ...this.listings };
+    const { model, stage } = this;
+    const [frame, failure] = [model.get("frame"), model.get("failure")];
+    if (frame?.number !== this.parts.frame) this.parts = new Parts(frame?.number);
+    this.parts.add([...model.get("stored"), ...PART_KINDS.map((kind) => model.get(kind))]);
 
-    const source = failure?.source ?? frame?.source ?? [];
-    if (source !== this.sourcePane.rows) this.sourcePane.show(source);
-    if (isNewFrame && frame) this.carrySelection(previous, frame);
-    this.showStatus();
-    this.showTabs();
-    this.showListing(false);
-    if (failure) this.sourcePane.reveal((row) => row[2][0] === failure.row);
-    else if (isNewFrame) this.sourcePane.reveal((row) => row[2][0] === this.chosen[0]);
+    this.status.show(this.parts.error(stage));
+    this.root.classList.toggle("wb-stale", this.status.isCompiling || Boolean(failure));
+    this.root.classList.toggle("wb-empty", !frame);
+    this.tabs.show(frame?.stages ?? [], stage, (name) => Boolean(model.get("progress")?.ready.includes(name)));
+
+    const isNewSource = this.showSource(failure?.source ?? frame?.source);
+    const chosenBefore = this.chosen[0];
+    this.showStage(stage, model.get("step"));
+    this.explain("");
+    if (failure) this.sourcePane.reveal((row) => row.links[0] === failure.row);
+    else if (isNewSource || chosenBefore !== this.chosen[0]) this.sourcePane.reveal((row) => this.isChosen(row));
     else this.sourcePane.draw();
   }
 
-  showKnobs() {
-    const menus = this.model.get("knobs").map(([name, values], knob) => {
-      const { root, select } = menu(name, values, (index) =>
-        this.set("wanted", this.model.get("wanted").with(knob, index)),
-      );
-      select.disabled = Boolean(this.model.offline);
-      return root;
-    });
-    this.knobs.replaceChildren(...menus);
-    this.showStatus();
-  }
+  /** @param {Source | undefined} source */
+  showSource(source) {
+    this.sourceTitle.textContent = source?.isOutline ? "Source lines, as the dump names them" : "Source";
+    this.sourceLegend.textContent = this.mixes.length ? "instructions" : "";
+    if (source === this.source) return false;
 
-  showStatus() {
-    const { model } = this;
-    const [wanted, failure, progress] = [model.get("wanted"), model.get("failure"), model.get("progress")];
-    const isCompiling = String(wanted) !== String(model.get("shown"));
-    this.knobs.querySelectorAll("select").forEach((select, knob) => {
-      select.selectedIndex = wanted[knob];
-    });
-
-    this.root.classList.toggle("wb-stale", isCompiling || Boolean(failure));
-    this.root.classList.toggle("wb-empty", !this.frame);
-    this.error.textContent = isCompiling ? "" : (failure?.message ?? progress?.error ?? "");
-    if (isCompiling) this.resources.textContent = "compiling…";
-    else if (failure) this.resources.textContent = this.frame ? "showing the last setting that compiled" : "";
-    else this.resources.textContent = progress?.resources || (progress?.isComplete ? "" : "assembling…");
-
-    const findings = (progress?.findings ?? []).map(([row, kind, text]) => {
-      const button = element("button", `wb-finding wb-${kind}`, text);
-      button.addEventListener("click", () => this.choose([row]));
-      return button;
-    });
-    this.findings.replaceChildren(...findings);
-  }
-
-  /** The stage that was asked for, or the last if this target has no such stage. */
-  get stage() {
-    const names = this.frame?.stages.map(([name]) => name) ?? [];
-    return names.includes(this.model.get("stage")) ? this.model.get("stage") : (names.at(-1) ?? "");
-  }
-
-  showTabs() {
-    const stages = this.frame?.stages ?? [];
-    if (this.tabs.textContent !== stages.map(([, title]) => title).join("")) {
-      this.tabs.replaceChildren(...stages.map(([name, title]) => this.tab(name, title)));
+    if (!this.model.get("failure") && String(source?.rows) !== this.compiledSource) {
+      this.compiledSource = String(source?.rows);
+      this.chosen = [];
     }
-    this.tabs.querySelectorAll("button").forEach((tab, index) => {
-      tab.ariaSelected = String(stages[index][0] === this.stage);
-      tab.classList.toggle("wb-waiting", !this.model.get("progress")?.ready.includes(stages[index][0]));
-    });
+    this.source = source;
+    this.root.classList.toggle("wb-sourceless", source?.rows.length === 0);
+    this.sourcePane.show(source ? sourceRows(source) : []);
+    return true;
   }
 
   /**
-   * @param {string} name
-   * @param {string} title
+   * @param {string} stage
+   * @param {number | null} step
    */
-  tab(name, title) {
-    const tab = element("button", "", title);
-    tab.role = "tab";
-    tab.addEventListener("click", () => this.set("stage", name));
-    return tab;
-  }
+  showStage(stage, step) {
+    const { parts, stagePane } = this;
+    const frame = this.model.get("frame");
+    const [steps, pass, figure] = [parts.steps(stage), parts.pass(stage, step), parts.figure(stage)];
+    const listing = step === null ? parts.listing(stage) : pass?.listing;
+    const title = frame?.stages.find(([name]) => name === stage)?.[1];
 
-  /** @param {boolean} isForced */
-  showListing(isForced) {
-    const listing = this.listings[this.stage];
-    this.stagePane.root.classList.toggle("wb-waiting", !listing);
-    if (!listing || (listing === this.listing && !isForced)) return;
+    const unsaved = this.model.offline && !pass ? "is not saved in this page" : "";
+    const quiet = steps?.[step ?? 0]?.[1]
+      ? unsaved || (pass ? "changed only names or locations" : "")
+      : "changed nothing";
+    const label = steps?.length === 0 || figure ? `No passes are recorded for ${title}.` : `Passes to ${title}`;
+    this.timeline.show(label, steps, step, pass?.outcome || quiet);
+    if (figure) this.figure.src = figure;
+    else this.figure.removeAttribute("src");
 
-    this.listing = listing;
-    this.stagePane.root.classList.toggle("wb-with-locations", this.locations.checked);
-    this.stagePane.root.dataset.stage = this.stage;
-    this.stagePane.meanings = listing.meanings;
-    this.stagePane.show(this.locations.checked ? listing.rows : listing.rows.filter((row) => !row[3]));
-    this.stagePane.reveal((row) => row[2].includes(this.chosen[0]));
+    stagePane.root.classList.toggle("wb-waiting", !listing);
+    const values = listing || step === null ? (pass?.values ?? parts.values()) : this.values;
+    const isNewValues = values !== this.values;
+    if (values && isNewValues) this.carrySelection(values);
+    if (!listing) return;
+
+    const rows = pass?.rows ?? listing.rows;
+    this.showsValues = Boolean(values) && (pass ? Boolean(pass.values) : stage === frame?.mainStage);
+    if (rows === this.rows && !isNewValues) return;
+    this.rows = rows;
+    stagePane.root.classList.toggle("wb-with-locations", this.locations.checked);
+    stagePane.root.dataset.stage = stage;
+    stagePane.show(this.locations.checked ? rows : rows.filter((row) => !row.isLocation), listing);
+
+    // Of a pass, show what it did to the chosen line, or else the most of what it did.
+    const isChosenChange = (/** @type {Row} */ row) => Boolean(row.mark) && this.isChosen(row);
+    if (rows.some(isChosenChange)) stagePane.reveal(isChosenChange);
+    else stagePane.reveal(pass?.outcome ? (row) => Boolean(row.mark) : (row) => this.isChosen(row));
   }
 
   /**
-   * Keep the chosen line through a turn of a knob, and the chosen value if the new frame has one of its name.
-   * @param {Frame | null} previous
-   * @param {Frame} frame
+   * Keep the chosen line through a turn of a knob or a pass, and the chosen value where it has a counterpart.
+   * @param {Values} values
    */
-  carrySelection(previous, frame) {
-    if (previous?.source.length !== frame.source.length || this.chosen.length === 0) this.chosen = [frame.opening];
-    const wasMain = !previous || this.value === null || this.value === previous.mainValues[this.chosen[0]];
-    const namesake = wasMain
-      ? -1
-      : frame.values.findIndex(({ name }) => name === previous.values[this.value ?? 0].name);
-    this.showValue(namesake >= 0 ? namesake : (frame.mainValues[this.chosen[0]] ?? frame.mainValues[frame.opening]));
+  carrySelection(values) {
+    const [previous, { ofRow, opening }] = [this.values, values.state];
+    const isKept = previous && this.value !== null && (this.chosen.length > 0 || this.source?.rows.length === 0);
+    const counterpart = isKept ? values.counterpart(previous, this.value ?? 0) : undefined;
+    if (this.chosen.length === 0 && opening.row !== null) this.chosen = [opening.row];
+    this.values = values;
+    this.showValue(counterpart ?? ofRow[this.chosen[0]] ?? opening.value);
   }
 
   /**
@@ -242,30 +234,55 @@ class Explorer {
    */
   choose(links, clicked, value) {
     this.chosen = links;
-    this.showValue(value ?? this.frame?.mainValues[links[0]] ?? this.value);
+    this.showValue(value ?? this.values?.state.ofRow[links[0]] ?? this.value);
     for (const pane of [this.sourcePane, this.stagePane]) {
       if (pane === clicked) pane.restyle();
       else {
         pane.cursor = -1;
-        pane.reveal((row) => row[2].includes(links[0]));
+        pane.reveal((row) => this.isChosen(row));
       }
     }
+    this.explain(this.mixes[links[0]]?.[1]);
+  }
+
+  /** @param {Finding} finding */
+  chooseFinding({ row, irLine }) {
+    const isMain = this.values === this.parts.values();
+    const value = isMain && irLine ? this.values?.state.lines.indexOf(irLine) : -1;
+    this.choose(row === null ? [] : [row], undefined, value === -1 ? undefined : value);
+    if (isMain && this.showsValues && irLine) this.stagePane.reveal(({ number }) => number === irLine);
+  }
+
+  /** @param {Row} row */
+  firstValueIn(row) {
+    const name = row.text?.match(/%[\w$.#-]+/)?.[0];
+    return name && this.showsValues ? this.values?.find(name, row.number) : undefined;
   }
 
   /** @param {number | null} index */
   showValue(index) {
     this.value = this.stagePane.markedValue = index;
-    const value = index === null ? undefined : this.frame?.values[index];
-    const layout = value?.layout ? this.frame?.layouts[value.layout] : undefined;
-    this.note.textContent = layout ? "" : value ? `${value.title}\n${value.note}` : "This kernel has no tensors.";
-    if (value && layout) this.panel.show(layout, value.title);
+    const value = index === null ? undefined : this.values?.describe(index);
+    this.note.textContent = value?.panel ? "" : value ? `${value.title}\n${value.note}` : "There is no layout to draw.";
+    if (value?.panel) this.panel.show(value.panel, value.title);
+  }
+
+  /** @param {string | undefined} sentence */
+  explain(sentence) {
+    this.hint.textContent = this.hint.title = sentence || this.timeline.purpose || HINT;
   }
 
   /** @param {Row | undefined} row */
   hover(row) {
-    this.hovered = row?.[2] ?? [];
+    this.hovered = row?.links ?? [];
     this.sourcePane.restyle();
     this.stagePane.restyle();
+  }
+
+  /** @param {Row} row */
+  isChosen({ links, number }) {
+    if (this.chosen.length) return links.includes(this.chosen[0]);
+    return links.length === 0 && this.showsValues && number === this.values?.state.lines[this.value ?? -1];
   }
 
   /** @param {number[]} links */
@@ -275,26 +292,23 @@ class Explorer {
   }
 
   /** @param {Row} row */
-  decorateSource([, , links]) {
+  decorateSource({ links }) {
     const [index] = links;
-    const failure = this.model.get("failure");
-    const helpers = failure?.helpers ?? this.frame?.helpers ?? [];
     const classes = [
-      failure?.row === index ? "wb-at-fault" : this.linkClass(links),
+      this.model.get("failure")?.row === index ? "wb-at-fault" : this.linkClass(links),
       this.chosen.includes(index, 1) ? "wb-hovered" : "",
-      helpers.includes(index) ? "wb-helper" : "",
+      this.source?.helpers.includes(index) ? "wb-helper" : "",
     ];
     return classes.join(" ");
   }
 
-  /**
-   * @template {keyof State} Key
-   * @param {Key} key
-   * @param {State[Key]} value
-   */
-  set(key, value) {
-    this.model.set(key, value);
-    this.model.save_changes();
+  /** @param {Row} row */
+  instructionCount({ links }) {
+    const count = this.mixes[links[0]]?.[0] ?? 0;
+    const most = this.mixes.reduce((largest, [each]) => Math.max(largest, each), 1);
+    const margin = element("span", "wb-count", `${count || ""}`);
+    margin.style.setProperty("--wb-share", `${(100 * count) / most}%`);
+    return margin;
   }
 }
 

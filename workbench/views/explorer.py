@@ -6,20 +6,20 @@ Requirements that shape it:
 - `set` and `lowering` are synchronous, so that a notebook can assert on them.
 """
 
+import builtins
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from workbench.errors import CompileError, WorkbenchError, suggestion
 from workbench.lowering import Lowering
 from workbench.runtime.compiling import setting_text
-from workbench.runtime.dispatch import is_for_jax, plan, usual_targets
-from workbench.runtime.hosts import launches_of
+from workbench.runtime.dispatch import plan
 from workbench.runtime.workers import JobAbandoned, abandoning_jobs_when
 from workbench.views.base import Picture, State, View
-from workbench.views.explorer_frame import Frame, failure_state
+from workbench.views.explorer_frame import PART_KINDS, Frame, Part, failure_state
+from workbench.views.explorer_knobs import index_among, split_knobs
 from workbench.views.explorer_picture import explorer_picture
 
 REMEMBERED_SETTINGS = 32
@@ -32,18 +32,9 @@ Setting = tuple[int, ...]
 
 def explore(kernel: Any, /, *args: Any, **kwargs: Any) -> "Explorer":
     """Open a kernel in the explorer. Arguments are as for `wb.lower`, and each list passed by keyword is a knob."""
-    knobs = {name: list(values) for name, values in kwargs.items() if isinstance(values, list)}
-    for name, values in knobs.items():
-        if not values:
-            raise WorkbenchError(f"{name} is an empty list. A knob needs at least one value.")
-
-    fixed = {name: value for name, value in kwargs.items() if name not in knobs}
-    if "target" not in knobs:
-        knobs["target"] = usual_targets(kernel, fixed.pop("target", None))
-    if not is_for_jax(kernel) and not hasattr(kernel, "arg_names") and "launch" not in kwargs:
-        first = {name: values[0] for name, values in knobs.items() if name != "target"}
-        launches = launches_of(kernel, args, fixed | first)
-        knobs |= {"launch": list(range(len(launches)))} if len(launches) > 1 else {}
+    if isinstance(kernel, Lowering):
+        return Explorer(kernel)
+    knobs, fixed = split_knobs(kernel, args, kwargs)
 
     def plan_setting(target: str, **chosen: Any) -> Lowering:
         return plan(kernel, args, fixed | chosen, target)
@@ -63,6 +54,9 @@ class Explorer(View):
         self._frame: Frame | None = None
         self._failure: tuple[WorkbenchError, Lowering | None] | None = None
         self._stage = ""
+        self._step: int | None = None
+        self._is_making_parts = False
+        self._completing: builtins.set[Frame] = set()
         self._wanted: Setting = (0,) * len(self._knobs)
         self._shown = self._wanted
         self._turn = 0
@@ -94,7 +88,7 @@ class Explorer(View):
             raise WorkbenchError(f"There is no knob {name}.{hint} Pass a list by keyword to make one.")
 
         setting = dict(zip(self._knobs, self._wanted, strict=True))
-        setting |= {name: _index_among(self._knobs[name], value) for name, value in values.items()}
+        setting |= {name: index_among(self._knobs[name], value) for name, value in values.items()}
 
         before, wanted = self._shown, tuple(setting.values())
         turn = self._want(wanted)
@@ -109,27 +103,27 @@ class Explorer(View):
 
     def state(self) -> State:
         with self._changed:
-            name = self._failure[1] if self._failure else self._frame and self._frame.lowering
-            return {
-                "name": name.name if name else "",
-                "knobs": self._knob_state(),
-                "wanted": list(self._wanted),
-                "stage": self._stage or (self._frame.lowering.main_stage.name if self._frame else "ttgir"),
-                **self._result_state(),
-            }
+            state = {"knobs": self._knob_state(), "wanted": list(self._wanted), "stage": self._stage, "stored": []}
+            return state | {"step": self._step, **dict.fromkeys(PART_KINDS), **self._result_state()}
+
+    def on_shown(self) -> None:
+        with self._changed:
+            self._publish_progress()
+            self._add_late_stages_soon()
 
     def page_state(self) -> State:
         self._finish()
         frame = self._frame
-        return self.state() | ({"listings": frame.listings(*frame.lowering.stages)} if frame else {})
+        stored = [frame.make(part) for part in frame.page_parts()] if frame else []
+        return self.state() | dict.fromkeys(PART_KINDS) | {"stored": stored}
 
     def receive(self, key: str, value: Any) -> None:
         if key == "wanted":
             setting = tuple(value)
             threading.Thread(target=self._show, args=(setting, self._want(setting)), daemon=True).start()
-        elif key == "stage":
+        elif key in ("stage", "step"):
             with self._changed:
-                self._stage = value
+                self._stage, self._step = (value, self._step) if key == "stage" else (self._stage, value)
                 self._publish_progress()
 
     def picture(self) -> Picture:
@@ -142,13 +136,9 @@ class Explorer(View):
         if self._failure or self._frame is None:
             return f"Explorer at {knobs}\n{self._failure and self._failure[0]}"
 
-        frame = self._frame
-        lines = [f"Explorer of {frame.lowering}"]
-        if frame.opening in frame.main_values:
-            value = frame.lowering.values[frame.main_values[frame.opening]]
-            with suppress(WorkbenchError):
-                lines += [f"line {frame.opening.line}: {value.layout}"]
-        return "\n".join(lines)
+        place, value = self._frame.choices.opening
+        shown = f"\n{f'line {place.line}' if place else value.name}: {value.layout}" if value and value.layout else ""
+        return f"Explorer of {self._frame.lowering}{shown}"
 
     def _values(self, setting: Setting) -> dict[str, Any]:
         return {name: values[index] for (name, values), index in zip(self._knobs.items(), setting, strict=True)}
@@ -162,14 +152,23 @@ class Explorer(View):
             "shown": list(self._shown),
             "failure": self._failure and failure_state(*self._failure),
             "frame": frame and frame.state,
-            "listings": frame and frame.listings(self._visible_stage(frame)),
-            "progress": frame and frame.progress(),
+            **self._progress_state(),
         }
 
-    def _visible_stage(self, frame: Frame) -> str:
+    def _progress_state(self) -> State:
+        """Of the parts on screen, those that are made. A listing is quick, so it is made here."""
+        if (frame := self._frame) is None:
+            return {"progress": None}
+        parts = self._visible_parts(frame)
+        made = {part.kind: frame.make(part) for part in parts if part in frame.parts or part.kind == "listing"}
+        return {"progress": frame.progress(), **made}
+
+    def _visible_parts(self, frame: Frame) -> list[Part]:
         """A change of vendor takes away PTX and SASS, or AMDGCN, and the last stage stands in."""
+        stages = frame.lowering.stages
         stage = self._stage or frame.lowering.main_stage.name
-        return stage if stage in frame.lowering.stages else list(frame.lowering.stages)[-1]
+        stage = stage if stage in stages else list(stages)[-1]
+        return frame.parts_for(stage, self._step) if stage in stages.ready else [Part("values")]
 
     def _want(self, setting: Setting) -> int:
         with self._changed:
@@ -186,7 +185,6 @@ class Explorer(View):
                 with abandoning_jobs_when(lambda: self._turn != turn):
                     lowering = self._plan(**self._values(setting))
                     frame = Frame(lowering)
-                    frame.state  # noqa: B018 - compiles
         except JobAbandoned:
             return
         except Exception as error:
@@ -200,11 +198,19 @@ class Explorer(View):
                     self._frames.popitem(last=False)
             if self._turn != turn:
                 return
+            if frame and self._frame and frame.lowering.target != self._frame.lowering.target:
+                self._step = None  # each target has a pipeline of its own
             self._frame, self._failure, self._shown = frame or self._frame, failure, setting
-            self.publish(**self._result_state())
+            if self._widget is not None:
+                self.publish(step=self._step, **self._result_state())
+                self._make_parts_soon()
+                self._add_late_stages_soon()
             self._changed.notify_all()
 
-        if frame is not None and not frame.is_complete:
+    def _add_late_stages_soon(self) -> None:
+        frame = self._frame
+        if frame and not frame.is_complete and frame not in self._completing:
+            self._completing.add(frame)
             threading.Thread(target=self._add_late_stages, args=(frame,), daemon=True).start()
 
     def _add_late_stages(self, frame: Frame) -> None:
@@ -216,15 +222,21 @@ class Explorer(View):
                     lowering.stages[name]
                     self._announce(frame)
                 # Disassembling is the slowest step, and nothing else waits for it.
-                frame.findings, frame.resources = lowering.findings, lowering.resources
+                frame.read_resources()
                 self._announce(frame)
                 lowering.stages[last]
+                frame.read_instructions()
                 frame.is_complete = True
         except JobAbandoned:
-            return
+            pass
         except Exception as error:
             frame.late_error, frame.is_complete = _for_the_view(error), True
-        self._announce(frame)
+
+        with self._changed:
+            self._completing.remove(frame)
+            self._announce(frame)
+            if self._frame is frame:
+                self._add_late_stages_soon()  # if it was abandoned, its setting has been chosen again since
 
     def _announce(self, frame: Frame) -> None:
         with self._changed:
@@ -233,8 +245,38 @@ class Explorer(View):
             self._changed.notify_all()
 
     def _publish_progress(self) -> None:
-        if frame := self._frame:
-            self.publish(progress=frame.progress(), listings=frame.listings(self._visible_stage(frame)))
+        if self._widget is not None:
+            self.publish(**self._progress_state())
+            self._make_parts_soon()
+
+    def _missing_part(self) -> tuple[Frame, Part] | None:
+        frame = self._frame
+        parts = self._visible_parts(frame) if frame else []
+        return next(((frame, part) for part in parts if frame and part not in frame.parts), None)
+
+    def _make_parts_soon(self) -> None:
+        if not self._is_making_parts and self._missing_part():
+            self._is_making_parts = True
+            threading.Thread(target=self._make_parts, daemon=True).start()
+
+    def _make_parts(self) -> None:
+        """Makes what is on screen at the time, until nothing there is missing."""
+        while True:
+            with self._changed:
+                if (missing := self._missing_part()) is None:
+                    self._is_making_parts = False
+                    return
+            self._make_part(*missing)
+
+    def _make_part(self, frame: Frame, part: Part) -> None:
+        try:
+            with abandoning_jobs_when(lambda: self._frame is not frame):
+                frame.make(part)
+        except JobAbandoned:
+            return
+        except Exception as error:
+            frame.fail(part, _for_the_view(error))
+        self._announce(frame)
 
     def _finish(self, seconds: float | None = None) -> None:
         """Wait for the late stages; with a limit, only for the registers and findings."""
@@ -244,16 +286,8 @@ class Explorer(View):
             return frame is None or frame.is_complete or bool(seconds and frame.resources)
 
         with self._changed:
+            self._add_late_stages_soon()
             self._changed.wait_for(is_done, seconds)
-
-
-def _index_among(choices: list[Any], value: Any) -> int:
-    """Where `value` is among a knob's choices, after adding it if it is new. An array equals only itself."""
-    for index, choice in enumerate(choices):
-        if choice is value or (not getattr(value, "shape", ()) and setting_text(choice) == setting_text(value)):
-            return index
-    choices.append(value)
-    return len(choices) - 1
 
 
 def _for_the_view(error: Exception) -> WorkbenchError:

@@ -1,126 +1,159 @@
-"""What the explorer shows for one setting of its knobs."""
+"""What the explorer shows for one setting of its knobs. It comes in parts, each made when it is first looked at."""
 
-from functools import cached_property
+from collections.abc import Iterator
 from itertools import count
-from typing import Any
+from typing import NamedTuple
 
-from workbench.errors import KernelError, Place, WorkbenchError
-from workbench.lowering import Finding, Lowering, Resources, Value
+from workbench.errors import KernelError, WorkbenchError
+from workbench.lowering import Finding, Lowering
+from workbench.lowering.alignment import aligned
+from workbench.lowering.findings import KINDS
+from workbench.lowering.instructions import OPCODE
 from workbench.lowering.stage import TITLES
 from workbench.views.base import State
-from workbench.views.layout_panel import panel_state
-from workbench.views.listing import Row, is_location, meanings, source_rows, stage_rows
+from workbench.views.explorer_values import ValueChoices
+from workbench.views.listing import SourceRows, listing_state
+from workbench.views.stage_figures import FIGURES
+
+PART_KINDS = ("values", "listing", "figure", "passes", "pass")
+MOST_QUICK_LINES = 5000
+"""The values of a longer stage follow its text to the screen, instead of holding it up."""
+
+MOST_FINDINGS = 200
+MOST_PAGE_BYTES = 2_000_000
+"""A saved page has a stage's passes if their texts come to less than this."""
 
 _frame_numbers = count()
 
 
+class Part(NamedTuple):
+    kind: str
+    stage: str = ""
+    step: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.stage} {self.step}"
+
+
 class Frame:
-    """A lowering whose TTGIR is ready, turned into state. Later stages are added as they come."""
+    """A lowering whose main stage is ready. What later stages tell is added as they come."""
 
     def __init__(self, lowering: Lowering) -> None:
         self.lowering = lowering
         self.number = next(_frame_numbers)
-        self.source = source_rows(lowering.sources)
-        self.resources: Resources | None = None
+        self.source = SourceRows(lowering.sources)
+        self.choices = ValueChoices(lowering, self.source)
+        self.parts: dict[Part, State] = {}
         self.findings: list[Finding] = []
+        self.resources = ""
         self.late_error: WorkbenchError | None = None
         self.is_complete = False
-        self._rows: dict[str, list[Row]] = {}
+        self._occupancy = ""
+        self._mixes: list[tuple[int, str]] = []
 
-    @cached_property
-    def state(self) -> State:
-        """The source, and every value with its layout, so that a click needs nothing more from Python."""
-        layouts: dict[int, State] = {}
-        values = [self._value_state(value, layouts) for value in self.lowering.values]
-        return {
+        self.state = {
             "number": self.number,
-            **source_state(self.lowering, self.source),
-            "stages": [[name, TITLES[name]] for name in self.lowering.stages],
-            "values": values,
-            "layouts": {str(key): state for key, state in layouts.items()},
-            "mainValues": [self.main_values.get(place) for place in self.source],
-            "opening": list(self.source).index(self.opening),
+            "name": lowering.name,
+            "settings": list(lowering.labels.items()),
+            "source": self.source.state(),
+            "stages": [[name, TITLES[name]] for name in lowering.stages],
+            "mainStage": lowering.main_stage.name,
         }
+        if len(lowering.main_stage.lines) <= MOST_QUICK_LINES:
+            self.make(Part("values"))
 
-    @cached_property
-    def main_values(self) -> dict[Place, int]:
-        """For each source line, the value that shows it best: its last tensor, or else the last that it reads."""
-        main = self.lowering.main_stage
-        read: dict[Place, int] = {}
-        defined: dict[Place, int] = {}
-        for row, origin in zip(self.rows(main.name), main.origins, strict=True):
-            tensors = [token[2] for token in row.tokens if token[2:] and self.lowering.values[token[2]].shape]
-            if not tensors:
-                continue
-            is_definition = self.lowering.values[tensors[0]].ir_line == row.number
-            is_store = any(kind == "op" and "store" in text for kind, text, *_ in row.tokens)
-            data = [index for index in tensors if self.lowering.values[index].dtype != "i1"]
-            stored = [index for index in data if "ptr" not in self.lowering.values[index].dtype]
-            for place in origin:
-                if is_store and stored:
-                    defined[place] = stored[0]
-                else:
-                    (defined if is_definition else read)[place] = tensors[0]
-        return read | defined
+    def parts_for(self, stage: str, step: int | None) -> list[Part]:
+        """What is on screen with this stage open, and perhaps one of its passes. The most urgent comes first."""
+        parts = [] if step is None else [Part("pass", stage, step)]
+        parts += [Part("listing", stage), Part("values")]
+        return [*parts, Part("figure" if stage in FIGURES else "passes", stage)]
 
-    @cached_property
-    def opening(self) -> Place:
-        """The line to show first: the first load of a tensor, if there is one."""
-        main = self.lowering.main_stage
-        loads = [value for value in self.lowering.values if value.op.endswith(("t.load", "_load")) and value.shape]
-        places = [place for value in loads for place in main.origins[value.ir_line - 1][:1]]
-        return next(iter([*places, *self.main_values, *self.source]))
+    def page_parts(self) -> Iterator[Part]:
+        for stage in list(self.lowering.stages.ready):
+            yield from self.parts_for(stage, None)
+            changes = {index: step for index, step in enumerate(self.lowering.passes_for(stage)) if step.changed}
+            if sum(len(step.text) for step in changes.values()) < MOST_PAGE_BYTES:
+                yield from (Part("pass", stage, index) for index in changes)
 
-    def rows(self, stage: str) -> list[Row]:
-        if stage not in self._rows:
-            self._rows[stage] = stage_rows(self.lowering, self.lowering.stages[stage], self.source)
-        return self._rows[stage]
+    def make(self, part: Part) -> State:
+        if part not in self.parts:
+            self.parts[part] = {"frame": self.number, "key": str(part), **self._content(part)}
+        return self.parts[part]
 
-    def listings(self, *stages: str) -> State:
-        """The rows of those of these stages that are ready."""
-        ready = [self.lowering.stages.ready[name] for name in stages if name in self.lowering.stages.ready]
-        listings = {
-            stage.name: {
-                "rows": [[*row, is_location(row)] for row in self.rows(stage.name)],
-                "meanings": meanings(stage, self.rows(stage.name)),
-            }
-            for stage in ready
-        }
-        return {"frame": self.number, "stages": listings}
+    def fail(self, part: Part, error: WorkbenchError) -> None:
+        self.parts[part] = {"frame": self.number, "key": str(part), "error": str(error)}
+
+    def read_resources(self) -> None:
+        lowering = self.lowering
+        self.findings = sorted(lowering.findings, key=lambda finding: KINDS.index(finding.kind))[:MOST_FINDINGS]
+        self.resources = str(lowering.resources or "")
+        if occupancy := lowering.occupancy:
+            self.resources += f" · {occupancy.fraction:.0%} occupancy"
+            self._occupancy = f"Worked out from the resources: {occupancy}."
+
+    def read_instructions(self) -> None:
+        stage = next((TITLES[name] for name in OPCODE if name in self.lowering.stages), "")
+        self._mixes = [self._mix(stage, place.line, place.file) for place in self.source.row] if stage else []
 
     def progress(self) -> State:
         return {
             "ready": list(self.lowering.stages.ready),
-            "resources": str(self.resources or ""),
-            "findings": [[self.source[f.place].links[0], f.kind, str(f)] for f in self.findings],
+            "resources": self.resources,
+            "occupancy": self._occupancy,
+            "mixes": self._mixes,
+            "findings": [
+                {"row": self.source.row.get(each.place), "irLine": each.ir_line, "kind": each.kind, "text": str(each)}
+                for each in self.findings
+            ],
             "error": str(self.late_error or ""),
             "isComplete": self.is_complete,
         }
 
-    def _value_state(self, value: Value, layouts: dict[int, State]) -> State:
-        state: dict[str, Any] = {"name": value.name, "title": value.title, "layout": None}
-        try:
-            layout = value.layout
-            if layout is None:
-                return state | {"note": "It is not a tensor, so it has no layout: every thread has the same value."}
-            if id(layout) not in layouts:
-                layouts[id(layout)] = panel_state(layout)
-        except WorkbenchError as error:
-            return state | {"note": f"Its layout cannot be drawn. {error}"}
-        return state | {"layout": str(id(layout))}
+    def _content(self, part: Part) -> State:
+        lowering = self.lowering
+        match part.kind:
+            case "values":
+                return self.choices.state()
+            case "listing":
+                return listing_state(lowering.stages[part.stage], self.source)
+            case "figure":
+                return {"svg": FIGURES[part.stage](lowering).picture().svg()}
+            case "passes":
+                return {"steps": [[each.name, each.changed, each.purpose] for each in lowering.passes_for(part.stage)]}
+        return self._pass(part)
 
+    def _pass(self, part: Part) -> State:
+        """The IR after a pass, with the lines that it added, and those that it removed by the line that follows."""
+        step = self.lowering.passes_for(part.stage)[part.step]
+        after = self.lowering.after(step)
+        before = step.before.split("\n")
 
-def source_state(lowering: Lowering, rows: dict[Place, Row]) -> State:
-    firsts = {Place(source.file, source.first_line) for source in lowering.sources[1:]}
-    return {
-        "source": [[*row, False] for row in rows.values()],
-        "helpers": [index for index, place in enumerate(rows) if place in firsts],
-    }
+        added: list[int] = []
+        removed: list[tuple[int, str]] = []
+        following = 1
+        for pair in aligned(step.before, step.text) if step.changed else ():
+            if pair.left and not pair.is_same:
+                removed.append((following, before[pair.left - 1]))
+            if pair.right:
+                added += [] if pair.is_same else [pair.right]
+                following = pair.right + 1 if pair.is_same else following
+        return {
+            "listing": listing_state(after.main_stage, self.source),
+            "values": ValueChoices(after, self.source).state() if after.values else None,
+            "added": added,
+            "removed": removed,
+        }
+
+    def _mix(self, stage: str, line: int, file: str) -> tuple[int, str]:
+        opcodes, kinds = self.lowering.instructions(line, file), self.lowering.instruction_mix(line, file)
+        by_kind = ", ".join(f"{number} {kind}" for kind, number in kinds.most_common())
+        commonest = ", ".join(f"{number} {opcode}" for opcode, number in opcodes.most_common(4))
+        return opcodes.total(), f"Line {line} in {stage}: {by_kind}. Commonest: {commonest}." if opcodes else ""
 
 
 def failure_state(error: WorkbenchError, lowering: Lowering | None) -> State:
     """An error, with the source that it is about, which may not be that of the frame on screen."""
-    rows = source_rows(lowering.sources) if lowering else {}
+    source = SourceRows(lowering.sources if lowering else ())
     place = error.place if isinstance(error, KernelError) else None
-    row = rows[place].links[0] if place is not None and place in rows else None
-    return {"message": str(error), "row": row, **(source_state(lowering, rows) if lowering else {})}
+    about = {"name": lowering.name, "source": source.state()} if lowering else {}
+    return {"message": str(error), "row": source.row.get(place) if place else None, **about}

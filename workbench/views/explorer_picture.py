@@ -1,22 +1,24 @@
 """The explorer as a static picture: what it opens on, for a saved notebook or a slide."""
 
-from contextlib import suppress
+from itertools import groupby
+from typing import NamedTuple
 
-from workbench.errors import KernelError, WorkbenchError
+from workbench.errors import KernelError, Place, WorkbenchError
 from workbench.lowering import Lowering
-from workbench.views.drawing import INK, Drawing, padded, paragraph, stacked
+from workbench.lowering.noise import location_lines
+from workbench.views.drawing import FAINT_INK, INK, PANEL, RULE, Drawing, padded, paragraph, side_by_side, stacked
 from workbench.views.explorer_frame import Frame
 from workbench.views.layout_panel import panel_drawing
-from workbench.views.listing import Row, is_location, source_rows
+from workbench.views.listing import SourceRows, Token, ir_tokens
 
 WIDTH, MARGIN, BAR, LINE, MOST_ROWS = 1100, 12, 34, 18, 14
 TEXT_SIZE = 12.5
 CHARACTER = 7.5
 """The width of DejaVu Sans Mono at that size, which is a whole number of pixels in a PNG."""
 SOURCE_WIDTH = 520
-PANEL, RULE, FAINT, SELECTED, ALARM, ALARM_GROUND = "#f3f3f3", "#d0d0d0", "#666666", "#dbeafb", "#c01c28", "#fbe6e7"
+SELECTED, ALARM, ALARM_GROUND = "#dbeafb", "#c01c28", "#fbe6e7"
 INKS = {
-    "comment": FAINT,
+    "comment": FAINT_INK,
     "string": "#a31515",
     "number": "#0a7544",
     "type": "#1a6f85",
@@ -27,88 +29,108 @@ INKS = {
 }
 
 
+class Row(NamedTuple):
+    number: int
+    content: str | list[Token]
+    """A line of IR, or the tokens of a line of source."""
+    ground: str | None = None
+
+
 def explorer_picture(
     frame: Frame | None, failure: tuple[WorkbenchError, Lowering | None] | None, knobs: dict[str, str]
 ) -> Drawing:
     if failure:
-        return _framed(_failure_parts(*failure, knobs))
+        return framed(_failure_parts(*failure, knobs))
 
     assert frame is not None
     lowering = frame.lowering
-    settings = lowering.settings | {"target": lowering.target} | knobs
-    parts = [_header(lowering.name, settings, str(frame.resources or "")), _code(frame)]
-    if frame.opening in frame.main_values:
-        value = lowering.values[frame.main_values[frame.opening]]
-        with suppress(WorkbenchError):
-            if value.layout is not None:
-                parts.append(padded(panel_drawing(value.layout, WIDTH - 2 * MARGIN, value.title), MARGIN))
-    return _framed([*parts, _lines([str(finding) for finding in frame.findings[:8]])])
+    settings = lowering.labels | knobs
+    parts = [header(lowering.name, settings, frame.resources), _code(frame)]
+    _, value = frame.choices.opening
+    if value and value.layout:
+        parts.append(padded(panel_drawing(value.layout, WIDTH - 2 * MARGIN, value.title), MARGIN))
+    return framed([*parts, text_lines([str(finding) for finding in frame.findings[:8]])])
 
 
 def _failure_parts(error: WorkbenchError, lowering: Lowering | None, knobs: dict[str, str]) -> list[Drawing]:
-    parts = [_header(lowering.name if lowering else "", knobs, "")]
+    parts = [header(lowering.name if lowering else "", knobs, "")]
     if lowering:
-        rows = source_rows(lowering.sources)
         place = error.place if isinstance(error, KernelError) else None
-        at_fault = rows[place].links[0] if place is not None and place in rows else None
-        parts.append(_pane(list(rows.values()), at_fault, WIDTH, ALARM_GROUND))
-    return [*parts, _lines(str(error).split("\n")[:1], ALARM)]
+        parts.append(_pane_around(_source_rows(SourceRows(lowering.sources), place, ALARM_GROUND), WIDTH))
+    return [*parts, text_lines(str(error).split("\n")[:1], ALARM)]
 
 
-def _header(name: str, settings: dict[str, str], resources: str) -> Drawing:
+def header(name: str, settings: dict[str, str], resources: str) -> Drawing:
     drawing = Drawing(WIDTH, BAR)
     drawing.rect(0, 0, WIDTH, BAR, fill=PANEL)
     text = "   ".join([name, *(f"{knob}={value}" for knob, value in settings.items())])
-    drawing.text(MARGIN, BAR / 2, _cut(text, 96), size=TEXT_SIZE, mono=True, bold=True)
+    drawing.text(MARGIN, BAR / 2, _cut(text, 140 - len(resources)), size=TEXT_SIZE, mono=True, bold=True)
     drawing.text(WIDTH - MARGIN, BAR / 2, resources, anchor="end")
     return drawing
 
 
 def _code(frame: Frame) -> Drawing:
-    selected = frame.source[frame.opening].links[0]
-    source = _pane(list(frame.source.values()), selected, SOURCE_WIDTH, SELECTED)
-    rows = [row for row in frame.rows(frame.lowering.main_stage.name) if not is_location(row)]
-    stage = _pane(rows, selected, WIDTH - SOURCE_WIDTH, SELECTED)
+    place, value = frame.choices.opening
+    stage = frame.lowering.main_stage
+    lines = zip(stage.lines, stage.origins, location_lines(stage.lines), strict=True)
+    rows = [
+        Row(number, line, SELECTED if place in origin or (value and number == value.ir_line) else None)
+        for number, (line, origin, is_location) in enumerate(lines, 1)
+        if not is_location
+    ]
+    if not frame.source.row:
+        return beside(_pane_around(rows, WIDTH))
+    source = _pane_around(_source_rows(frame.source, place, SELECTED), SOURCE_WIDTH)
+    return beside(source, _pane_around(rows, WIDTH - SOURCE_WIDTH))
 
-    drawing = Drawing(WIDTH, max(source.height, stage.height))
-    drawing.place(source, 0, 0)
-    drawing.place(stage, SOURCE_WIDTH, 0)
-    drawing.line(SOURCE_WIDTH, 0, SOURCE_WIDTH, drawing.height, RULE)
+
+def beside(*panes: Drawing) -> Drawing:
+    drawing = side_by_side(*panes)
+    drawing.line(panes[0].width, 0, panes[0].width, drawing.height, RULE)
     drawing.line(0, drawing.height, WIDTH, drawing.height, RULE)
     return drawing
 
 
-def _pane(rows: list[Row], selected: int | None, width: int, highlight: str) -> Drawing:
-    """As many rows as fit, down to a little past the last that is linked to the selected source row."""
-    last = max((index for index, row in enumerate(rows) if selected in row.links), default=0)
-    first = max(0, min(last + 3, len(rows)) - MOST_ROWS)
-    rows = rows[first : first + MOST_ROWS]
+def _source_rows(source: SourceRows, chosen: Place | None, ground: str) -> list[Row]:
+    return [Row(place.line, tokens, ground if place == chosen else None) for place, tokens in source.tokens.items()]
 
+
+def _pane_around(rows: list[Row], width: int) -> Drawing:
+    """As many rows as fit, down to a little past the last that is marked."""
+    last = max((index for index, row in enumerate(rows) if row.ground), default=0)
+    first = max(0, min(last + 3, len(rows)) - MOST_ROWS)
+    return pane(rows[first : first + MOST_ROWS], width)
+
+
+def pane(rows: list[Row], width: int) -> Drawing:
     drawing = Drawing(width, LINE * len(rows) + MARGIN)
+    gutter = CHARACTER * max([4, *(len(str(row.number)) + 1 for row in rows)])
     for index, row in enumerate(rows):
         y = MARGIN / 2 + LINE * (index + 0.5)
-        if selected in row.links:
-            drawing.rect(0, y - LINE / 2, width, LINE, fill=highlight)
-        drawing.text(30, y, str(row.number), size=TEXT_SIZE, fill=FAINT, mono=True, anchor="end")
-        _tokens(drawing, row, y, int((width - 44) / CHARACTER))
+        if row.ground:
+            drawing.rect(0, y - LINE / 2, width, LINE, fill=row.ground)
+        drawing.text(gutter, y, str(row.number or ""), size=TEXT_SIZE, fill=FAINT_INK, mono=True, anchor="end")
+        tokens = ir_tokens(row.content[:2000].expandtabs(2)) if isinstance(row.content, str) else row.content
+        _tokens(drawing, tokens, gutter + 10, y, int((width - gutter - 14) / CHARACTER))
     return drawing
 
 
-def _tokens(drawing: Drawing, row: Row, y: float, columns: int) -> None:
+def _tokens(drawing: Drawing, tokens: list[Token], left: float, y: float, columns: int) -> None:
     column = 0
-    for kind, text, *_ in row.tokens:
-        if kind != "location" and column < columns:
+    for kind, run in groupby((token for token in tokens if token[0] != "location"), key=lambda token: token[0]):
+        text = "".join(piece for _, piece in run)
+        if column < columns:
             shown = _cut(text, columns - column)
-            x = 40 + CHARACTER * (column + len(shown) - len(shown.lstrip()))
+            x = left + CHARACTER * (column + len(shown) - len(shown.lstrip()))
             drawing.text(x, y, shown.strip(), size=TEXT_SIZE, fill=INKS.get(kind, INK), mono=True)
             column += len(text)
 
 
-def _lines(lines: list[str], ink: str = INK) -> Drawing:
+def text_lines(lines: list[str], ink: str = INK) -> Drawing:
     return padded(stacked(Drawing(0, 0), *(paragraph(line, WIDTH - 2 * MARGIN, fill=ink) for line in lines)), MARGIN)
 
 
-def _framed(parts: list[Drawing]) -> Drawing:
+def framed(parts: list[Drawing]) -> Drawing:
     drawing = stacked(*parts)
     drawing.rect(0, 0, drawing.width, drawing.height, stroke=RULE)
     return drawing

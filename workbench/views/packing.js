@@ -39,6 +39,6 @@ export function packed(numbers) {
  * A copy, because a buffer from the kernel can start at any byte of its message.
  * @param {DataView} bytes
  */
-function integers(bytes) {
+export function integers(bytes) {
   return new Int32Array(bytes.buffer.slice(bytes.byteOffset, bytes.byteOffset + bytes.byteLength));
 }

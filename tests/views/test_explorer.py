@@ -1,0 +1,104 @@
+"""The explorer from Python: knobs, its four forms, and what is sent to the browser."""
+
+import re
+import threading
+
+import pytest
+
+import workbench as wb
+from tests.sample_kernels import negate_then_double, rows, softmax, tuned_negate
+from workbench.views.explorer_frame import Frame, Part
+from workbench.views.listing import ir_tokens
+
+X = rows()
+
+
+def loaded(view):
+    return next(value for value in view.lowering.values if value.op.endswith("load"))
+
+
+def test_a_knob_changes_the_lowering_and_a_setting_is_compiled_once():
+    view = wb.explore(softmax, X, X, 1024, BLOCK=[1024, 2048], num_warps=[4, 8], target="sm_90")
+    first = view.lowering
+    assert "<Layout blocked 1024: 4 elements a thread × 32 lanes × 4 warps, twice" in repr(view)
+
+    view.set(num_warps=2, target="gfx942")
+    assert view.settings == {"BLOCK": 1024, "num_warps": 2, "target": "gfx942"}
+    assert loaded(view).layout.sizes == (1, 2, 64, 8)
+    view.set(num_warps=4, target="sm_90")
+    assert view.lowering is first
+
+
+def test_a_setting_that_fails_raises_and_the_next_works():
+    view = wb.explore(softmax, X, X, 1024, BLOCK=[1024, 1000])
+    with pytest.raises(wb.CompileError, match="power of 2"):
+        view.set(BLOCK=1000)
+    assert view.state()["failure"]["row"] == 2
+    view.set(BLOCK=1024)
+    assert (view.state()["failure"], loaded(view).shape) == (None, (1024,))
+
+    with pytest.raises(wb.WorkbenchError, match=r"no knob BLOK\. Did you mean BLOCK"):
+        view.set(BLOK=2)
+    with pytest.raises(wb.WorkbenchError, match="empty list"):
+        wb.explore(softmax, X, X, 1024, BLOCK=[])
+
+
+def test_rapid_turns_end_on_the_last():
+    view = wb.explore(softmax, X, X, 1024, BLOCK=[2**power for power in range(7, 15)])
+    before = set(threading.enumerate())
+    for index in [*range(8), 2]:
+        view.receive("wanted", [index, 0])
+    assert loaded(view).shape == (512,)
+    for thread in set(threading.enumerate()) - before:
+        thread.join(0.5)
+    assert view.state()["shown"] == [2, 0]
+
+
+def test_launches_and_configs_become_knobs():
+    view = wb.explore(negate_then_double, X)
+    knobs = dict(view.state()["knobs"])
+    assert knobs["launch"] == ["0: tuned_negate", "1: double"]
+    assert knobs["config"][1] == "1: BLOCK=512 num_warps=2 num_stages=3"
+
+    view.set(config=1)
+    assert loaded(view).shape == (512,)
+    view.set(launch=1)
+    assert (view.lowering.name, dict(view.state()["knobs"])) == ("double", knobs)
+    assert list(wb.explore(tuned_negate, X, X, 8, config=1).settings) == ["target"]
+
+
+def test_only_the_open_stage_is_sent():
+    lowering = wb.lower(softmax, X, X, 1024, BLOCK=1024, target="sm_90")
+    list(lowering.stages.values())
+    view = lowering.view()
+    assert (view.state()["listing"]["key"], "ld.global" in str(view.state())) == ("listing ttgir 0", False)
+    view.receive("stage", "ptx")
+    assert b"ld.global" in view.state()["listing"]["text"]
+
+
+def test_a_pass_shows_what_it_removed_above_what_it_added():
+    frame = Frame(wb.lower(softmax, X, X, 1024, BLOCK=1024, target="sm_90"))
+    coalesce = frame.make(Part("pass", "ttgir", 1))
+    lines = coalesce["listing"]["text"].decode().split("\n")
+    assert [re.search(r"tt\.\w+", text)[0] for _, text in coalesce["removed"]] == ["tt.load", "tt.store"]
+    assert all(before in coalesce["added"] for before, _ in coalesce["removed"])
+    assert {re.search(r"ttg?\.\w+", lines[number - 1])[0] for number in coalesce["added"]} == {
+        *("ttg.blocked", "ttg.convert_layout", "tt.load", "tt.store")
+    }
+
+
+def test_highlighting_loses_no_text_and_finds_each_stages_operations():
+    lowering = wb.lower(softmax, X, X, 1024, BLOCK=1024, target="sm_90")
+    for name, op in {"ttgir": '"tt.reduce"', "llir": "fsub", "ptx": "ld.global.v4.b32", "sass": "LDG.E.128"}.items():
+        lines = lowering.stages[name].lines
+        assert ["".join(text for _, text in ir_tokens(line)) for line in lines] == lines
+        assert any(("op", op) in ir_tokens(line) for line in lines), name
+
+
+def test_pictures_of_a_kernel_and_of_a_diff(tmp_path):
+    four, one = (wb.lower(softmax, X, X, 1024, BLOCK=1024, num_warps=n, target="sm_90") for n in (4, 1))
+    assert four.resources
+    explorer = four.save(tmp_path / "a.svg").read_text()
+    assert all(text in explorer for text in ("tt.load", "T127", "two 128-bit loads"))
+    diff = wb.diff(four, one).save(tmp_path / "b.svg").read_text()
+    assert all(text in diff for text in ("num_warps=4  →  num_warps=1", "bytes shared 16 → 0"))

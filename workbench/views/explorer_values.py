@@ -1,0 +1,106 @@
+"""A lowering's values as the explorer shows them: all with their layouts, so that a click needs no Python."""
+
+from functools import cached_property
+
+from workbench.errors import Place, WorkbenchError
+from workbench.lowering import Lowering, Value
+from workbench.lowering.differences import value_keys
+from workbench.views.base import State
+from workbench.views.layout_panel import panel_state
+from workbench.views.listing import SourceRows
+
+MOST_DRAWN_ELEMENTS = 2**26
+"""Over all of a lowering's different layouts. A JAX function's arrays can each have millions."""
+
+
+class ValueChoices:
+    """Which value stands for each source line, and which to open on."""
+
+    def __init__(self, lowering: Lowering, source: SourceRows) -> None:
+        self.lowering = lowering
+        self._source = source
+
+    @cached_property
+    def by_place(self) -> dict[Place, Value]:
+        """What a line stores, or else the last tensor that it makes, or else one that it reads."""
+        origins = self.lowering.main_stage.origins
+        best: dict[Place, tuple[int, Value]] = {}
+        for operation in self.lowering.operations:
+            made, read = ([value for value in group if value.shape] for group in operation[3:])
+            stored = [value for value in read if "ptr" not in value.dtype and value.dtype != "i1"]
+            if "store" in operation.name and stored:
+                choice = (3, stored[0])
+            elif made:
+                choice = (1 if operation.name.endswith(("convert_layout", "argument")) else 2, made[0])
+            elif read:
+                choice = (0, read[0])
+            else:
+                continue
+            for place in origins[operation.ir_line - 1]:
+                best[place] = choice if choice[0] >= best.get(place, choice)[0] else best[place]
+        return {place: value for place, (_, value) in best.items()}
+
+    @cached_property
+    def opening(self) -> tuple[Place | None, Value | None]:
+        """The first load of a tensor, or else the first tensor."""
+        tensors = [value for value in self.lowering.values if value.shape]
+        tensors.sort(key=lambda value: not value.op.endswith(("t.load", "_load")))
+        for value in tensors:
+            for place in self.lowering.main_stage.origins[value.ir_line - 1][:1]:
+                return place, self.by_place.get(place, value)
+        return next(iter(self._source.row), None), next(iter(tensors), None)
+
+    def state(self) -> State:
+        """In columns, with one entry in `types` for all the values of one type."""
+        values = self.lowering.values
+        index = {value: number for number, value in enumerate(values)}
+        place, opening = self.opening
+
+        examples: dict[tuple[object, ...], tuple[int, Value]] = {}
+        for value in [*filter(None, [opening]), *values]:
+            examples.setdefault(_type_of(value), (len(examples), value))
+        layouts = _Layouts()
+        return {
+            "names": [value.name for value in values],
+            "keys": [" ".join(map(str, key)) for key in value_keys(self.lowering)],
+            "lines": [value.ir_line for value in values],
+            "typeOf": [examples[_type_of(value)][0] for value in values],
+            "types": [{"text": value.type_text, **layouts.entry(value)} for _, value in examples.values()],
+            "layouts": layouts.panels,
+            "ofRow": [index[self.by_place[row]] if row in self.by_place else None for row in self._source.row],
+            "opening": {"row": place and self._source.row[place], "value": opening and index[opening]},
+        }
+
+
+class _Layouts:
+    """The panel of each different layout."""
+
+    def __init__(self) -> None:
+        self.panels: list[State] = []
+        self._indices: dict[tuple[object, ...], int] = {}
+        self._elements = 0
+
+    def entry(self, value: Value) -> State:
+        key = (value.shape, value.encoding)
+        if not value.encoding:
+            note = "It has no layout at this stage." if value.shape else "It is not a tensor, so it has no layout."
+            return {"note": note}
+        if key not in self._indices:
+            try:
+                self._add(value)
+            except WorkbenchError as error:
+                return {"note": f"Its layout cannot be drawn. {error}"}
+        return {"layout": self._indices[key]}
+
+    def _add(self, value: Value) -> None:
+        if self._elements > MOST_DRAWN_ELEMENTS:
+            raise WorkbenchError("There are too many large ones to send. Show this value's .layout in a cell.")
+        if value.layout is None:
+            raise WorkbenchError(value.problem)
+        self.panels.append(panel_state(value.layout))
+        self._indices[value.shape, value.encoding] = len(self.panels) - 1
+        self._elements += value.layout.table.size
+
+
+def _type_of(value: Value) -> tuple[object, ...]:
+    return value.shape, value.dtype, value.encoding
