@@ -1,4 +1,5 @@
 import csv
+import itertools
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -35,10 +36,25 @@ def test_figures_follow_from_the_samples_and_counts(sample):
 
 def test_notes_say_what_is_missing_and_where(sample):
     assert sample.notes == [
-        "ours, BLOCK=128, num_warps=4 at 1,024: Not timed, because check said no.",
-        "ours, BLOCK=128, num_warps=8 at 1,024: It crashed (SIGABRT).",
+        "ours, BLOCK=128, num_warps=4: Not timed, because check said no.",
+        "ours, BLOCK=128, num_warps=8: It crashed (SIGABRT).",
         "1 of 9 points were not measured. The run was interrupted.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("failing", "name"),
+    [
+        (lambda a, b, size: True, "f"),
+        (lambda a, b, size: a == "1", "f, a=1"),
+        (lambda a, b, size: b == "0" and size == 8, "f, b=0 at 8"),
+        (lambda a, b, size: a == b, "f, in some settings"),
+    ],
+)
+def test_a_shared_note_is_given_once_under_what_its_points_share(sample, failing, name):
+    settings = itertools.product("01", "01", [8, 16])
+    points = [Point("f", {"a": a, "b": b}, n, "failed", note="No." * failing(a, b, n)) for a, b, n in settings]
+    assert replace(sample, points=points).notes == [f"{name}: No."]
 
 
 def test_csv_has_a_row_for_each_point_and_the_limit(sample, tmp_path):

@@ -37,7 +37,7 @@ def test_throughput_is_drawn_to_scale_under_the_limit(sample):
     # These are at 250, 500 and 1,000 GB/s.
     assert at[6][1] - rule_height(svg) == pytest.approx(2 * (at[0][1] - at[6][1]), abs=0.01)
     assert at[0][0] < at[6][0]
-    assert "a plain copy: 1,000 GB/s" in texts(svg)
+    assert "a plain copy of 0.477 MiB: 1,000 GB/s" in texts(svg)
 
 
 def test_speed_up_is_over_the_fastest_peer(sample):

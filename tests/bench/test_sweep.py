@@ -106,6 +106,7 @@ def interpreted():
     from jax.experimental import pallas
 
     from workbench import kernels
+    from workbench.kernels.plain_copy import copy_kernel
 
     def pallas_copy(x):
         def kernel(x_ref, y_ref):
@@ -113,11 +114,16 @@ def interpreted():
 
         return pallas.pallas_call(kernel, jax.ShapeDtypeStruct(x.shape, x.dtype), interpret=True)(x)
 
+    def three_warps(x):
+        copy_kernel[(x.size // 512,)](x, y := np.empty_like(x), x.size, 512, num_warps=3)
+        return y
+
     contenders = {
         "right": kernels.copy,
         "twice": lambda x: kernels.copy(kernels.copy(x)),
         "wrong": lambda x: kernels.copy(-x),
         "huge": lambda x: kernels.copy(np.empty(2**23, np.float32)),
+        "uncompilable": three_warps,
         "pallas": pallas_copy,
         "numpy": np.copy,
     }
@@ -127,6 +133,7 @@ def interpreted():
 def test_a_kernel_is_checked_but_never_timed_in_an_interpreter(interpreted):
     assert {point.contender for point in interpreted.points if point.samples} == {"numpy"} == set(interpreted.peers)
     assert statuses(interpreted, "wrong") == ["wrong", "wrong"]
+    assert statuses(interpreted, "uncompilable") == ["failed", "failed"]
     assert {
         "right: Timing it needs a GPU. The interpreter's result is right at 4,096.",
         "pallas: Timing it needs a GPU. The interpreter's result is right at 4,096.",

@@ -19,7 +19,7 @@ def test_the_cards_rates_come_from_the_driver(gpu):
 
 
 def test_each_call_is_waited_for_and_meets_a_cold_cache(gpu):
-    samples = timing.time_call(lambda: gpu.run("kernel", 250))
+    samples = timing.time_call(lambda: gpu.run("kernel", 250)).samples
     assert samples == pytest.approx([250e-6] * timing.MOST_REPEATS)
 
     timed = ["clear 4096", "wait", "kernel", "wait"] * timing.MOST_REPEATS
@@ -34,7 +34,10 @@ def test_a_sample_sums_the_kernels_of_its_own_call(gpu):
         for name, microseconds in [("twice", number), ("once", 100 * number), ("twice", 10 * number)]:
             gpu.run(name, microseconds)
 
-    assert timing.time_call(call) == pytest.approx([111e-6 * number for number in range(1, timing.MOST_REPEATS + 1)])
+    samples, kernels = timing.time_call(call)
+    numbers = np.arange(1, timing.MOST_REPEATS + 1)
+    assert samples == pytest.approx(111e-6 * numbers)
+    assert kernels == pytest.approx({"twice": 11e-6 * numbers.mean(), "once": 100e-6 * numbers.mean()})
 
 
 def test_a_slow_call_is_repeated_less(gpu):
@@ -42,7 +45,7 @@ def test_a_slow_call_is_repeated_less(gpu):
         time.sleep(0 if gpu.is_recording else timing.TIMED_SECONDS / 3)
         gpu.run("kernel", 1)
 
-    assert len(timing.time_call(call)) == timing.FEWEST_REPEATS
+    assert len(timing.time_call(call).samples) == timing.FEWEST_REPEATS
 
 
 @pytest.mark.parametrize(
@@ -110,5 +113,6 @@ def test_a_real_copy_is_neither_faster_than_memory_nor_far_slower():
     ours, theirs = result.points
     assert (ours.status, theirs.status) == ("timed" if result.on_gpu else "needs-gpu", "timed"), result.notes
     assert result.bound(ours) == pytest.approx(result.card.bandwidth)
+    assert list(ours.kernels) == ["copy_kernel"] * result.on_gpu  # making the output must launch nothing
     for point in [ours, theirs, result.limit] if result.on_gpu else []:
         assert 0.3 < point.throughput / result.card.bandwidth < 1.05

@@ -58,6 +58,6 @@ def test_a_saved_page_has_every_plot_and_reads_out_points(page, tmp_path):
 
     page.get_by_role("button", name="heat map").click()
     page.get_by_label("map", exact=True).select_option("ours, row length = 1,024")
-    expect(readout).to_have_text("Invented to show the format.")
+    expect(readout).to_contain_text("Invented to show the format.")
     page.locator("#wb-point-3").focus()
     expect(readout).to_contain_text("It crashed (SIGABRT).")

@@ -27,7 +27,8 @@ def run_suite(folder: Path, families: list[str], minutes: float | None = None) -
     """Run some families, or all. The exit status is 1 if a result was wrong or failed, and 130 after an interrupt."""
     for family in families:
         if family not in FAMILIES:
-            raise WorkbenchError(f"There is no family {family}.{suggestion(family, FAMILIES)} There are {FAMILIES}.")
+            hint = suggestion(family, FAMILIES)
+            raise WorkbenchError(f"There is no family {family}.{hint} Choose from {', '.join(FAMILIES)}.")
     if minutes is not None and not minutes > 0:
         raise WorkbenchError(f"--minutes must be a positive number, and is {minutes}.")
 
@@ -64,6 +65,8 @@ class _Run:
             for index, sweep in enumerate(sweeps):
                 share = len(sweep.waiting) / sum(len(later.waiting) for later in sweeps[index:])
                 self._advance(sweep, sweep.time, rig, share)
+                rig.show("")
+                print(f"Ran {sweep.name}; {max(self._deadline - time.monotonic(), 0):.0f} s are left.", flush=True)
             for sweep in sweeps:
                 self._advance(sweep, sweep.time, rig, share=1)
             for index, sweep in enumerate(sweeps):
@@ -97,7 +100,7 @@ class _Run:
 
     def _note_faults(self, name: str, result: BenchmarkResult) -> None:
         faulty = [point for point in [*result.points, result.limit] if point.status in ("wrong", "failed")]
-        self._faults += [f"{name}: {point.label} at {point.size:,} is {point.status}" for point in faulty]
+        self._faults += [f"{name}: {point.label} at {point.size:,} ({point.status})" for point in faulty]
 
     @contextmanager
     def _guarded(self, name: str) -> Iterator[None]:

@@ -68,4 +68,5 @@ def _home_of(name: str) -> str:
     """The module of this name, or else the one that defines the function of this name."""
     if (KERNELS / f"{name}.py").exists():
         return name
-    return str(getattr(import_module(PACKAGE), name).__module__).removeprefix(f"{PACKAGE}.")
+    package, _, module = getattr(getattr(import_module(PACKAGE), name), "__module__", "").rpartition(".")
+    return module if package == PACKAGE else "__init__"

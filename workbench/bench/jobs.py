@@ -4,6 +4,7 @@ import gc
 import math
 import re
 import sys
+import textwrap
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,7 +15,7 @@ from typing import Any
 from workbench.bench.experiment import Experiment, blamed_on
 from workbench.bench.results import Point
 from workbench.compilers.parcels import Parcel, pack
-from workbench.errors import WorkbenchError
+from workbench.errors import KernelError, WorkbenchError
 from workbench.runtime import cuda
 from workbench.runtime.arrays import library_of
 from workbench.runtime.hosts import launches_diverted
@@ -95,8 +96,9 @@ class _Session:
 
         del result, judge
         with launches_diverted(launch_here):
-            samples = time_call(call)
-        return Outcome(replace(point, status="timed", samples=samples, note=_caveats(inputs, first.launches)), launches)
+            samples, kernels = time_call(call)
+        note = _caveats(inputs, first.launches)
+        return Outcome(replace(point, status="timed", samples=samples, kernels=kernels, note=note), launches)
 
     def _judge(self, contender: str, inputs: tuple[Any, ...]) -> Callable[[Any], str]:
         """A function that says what is wrong with a result. The reference runs now, before an input can change."""
@@ -138,12 +140,19 @@ def measure_limit(point: Point) -> Outcome:
 
 
 def finish() -> None:
-    """Stop the worker that this one may have started, which would otherwise leave its semaphores behind."""
+    """Stop the worker that this one may have started. Its semaphores go with its queue's thread, or else leak."""
     INTERPRETER_WORKER.stop()
     for thread in threading.enumerate():
         if thread.name == "QueueFeederThread":
             thread.join(1)
     gc.collect()
+
+
+def note_for(error: Exception) -> str:
+    if isinstance(error, KernelError):
+        error = KernelError(error.reason, error.place)  # without its excerpt of the source
+    reason = str(error) if isinstance(error, WorkbenchError) else f"It raised {type(error).__name__}: {error}"
+    return textwrap.shorten(reason, LONGEST_NOTE)
 
 
 def _kept_from_failing(point: Point, job: Callable[[], Outcome]) -> Outcome:
@@ -153,8 +162,7 @@ def _kept_from_failing(point: Point, job: Callable[[], Outcome]) -> Outcome:
     except Exception as error:
         if cuda.attached_gpu():
             cuda.synchronize()
-        reason = str(error) if isinstance(error, WorkbenchError) else f"It raised {type(error).__name__}: {error}"
-        return Outcome(replace(point, status="failed", note=reason[:LONGEST_NOTE]))
+        return Outcome(replace(point, status="failed", note=note_for(error)))
 
 
 def _passes(check: Callable[..., Any], result: Any, inputs: tuple[Any, ...]) -> bool:

@@ -25,8 +25,9 @@ def limit_bytes() -> int:
 def timed_limit(point: Point) -> Point:
     """Fill in a point whose contender is "copy", "read" or "write", and whose size is the array's bytes."""
     ways = (gpu_ways if attached_gpu() else _cpu_ways)(int(point.size) // 4)[point.contender]
-    samples = min(map(time_call, ways), key=median)
-    return replace(point, status="timed", bytes=point.size * (2 if point.contender == "copy" else 1), samples=samples)
+    samples, kernels = min(map(time_call, ways), key=lambda timing: median(timing.samples))
+    moved = point.size * (2 if point.contender == "copy" else 1)
+    return replace(point, status="timed", bytes=moved, samples=samples, kernels=kernels)
 
 
 def gpu_ways(count: int) -> dict[str, list[Way]]:

@@ -29,5 +29,6 @@ def kernel_benchmark(name: str) -> BenchmarkResult:
 
     cases = {case.name: (family, case) for family in FAMILIES for case in cases_of(family)}
     if name not in cases:
-        raise WorkbenchError(f"There is no benchmark {name!r}.{suggestion(str(name), cases)} There are {list(cases)}.")
+        hint = suggestion(str(name), cases)
+        raise WorkbenchError(f"There is no benchmark {name!r}.{hint} Choose from {', '.join(cases)}.")
     return measured(sweep_of(*cases[name]))

@@ -1,6 +1,6 @@
 """What a benchmark found."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median, quantiles
 from typing import Literal
@@ -45,6 +45,8 @@ class Point:
     """The seconds that each timed call took."""
     note: str = ""
     counts: Counts | None = None
+    kernels: dict[str, float] = field(default_factory=dict)
+    """On a GPU, the mean seconds that a call spent in each kernel, by name."""
 
     @property
     def label(self) -> str:
@@ -114,10 +116,9 @@ class BenchmarkResult(Displayable):
         sharing: dict[tuple[str, str], list[Point]] = {}
         for point in [*self.points, self.limit]:
             if point.note and point.status != "skipped":
-                is_fault = point.status in ("wrong", "failed")
-                sharing.setdefault((point.label if is_fault else point.contender, point.note), []).append(point)
+                sharing.setdefault((point.contender, point.note), []).append(point)
 
-        notes = [f"{name}{self._where(points)}: {note}" for (name, note), points in sharing.items()]
+        notes = [f"{self._naming(points)}: {note}" for (_, note), points in sharing.items()]
         if skipped := [point for point in self.points if point.status == "skipped"]:
             notes.append(f"{len(skipped)} of {len(self.points)} points were not measured. {skipped[0].note}")
         return notes
@@ -162,7 +163,16 @@ class BenchmarkResult(Displayable):
             lines.append(f"{row(point, self.bound(point))}  {counts.intensity:6.2f} instructions a byte")
         return "\n".join([*lines, *self.notes])
 
-    def _where(self, points: list[Point]) -> str:
+    def _naming(self, points: list[Point]) -> str:
+        """Some points of one contender, by the knobs and sizes that set them apart from its others."""
+        contender = points[0].contender
+        shared = {
+            knob: value for knob, value in points[0].knobs.items() if all(p.knobs.get(knob) == value for p in points)
+        }
+        alike = [p for p in self.points if p.contender == contender and p.knobs.items() >= shared.items()]
         sizes = dict.fromkeys(point.size for point in points)
-        is_everywhere = sizes.keys() >= {point.size for point in self.points} or points == [self.limit]
-        return "" if is_everywhere else " at " + ", ".join(f"{size:,}" for size in sizes)
+
+        name = replace(points[0], knobs=shared).label
+        if any(point.size not in sizes for point in alike):
+            name += " at " + ", ".join(f"{size:,}" for size in sizes)
+        return name + ", in some settings" * (sum(point.size in sizes for point in alike) > len(points))

@@ -15,7 +15,7 @@ from workbench.bench.experiment import Experiment, Function, LimitKind, experime
 from workbench.bench.results import BenchmarkResult, Counts, Point
 from workbench.bench.rig import Rig
 from workbench.compilers.parcels import Parcel, pack
-from workbench.errors import WorkbenchError
+from workbench.errors import CompileError, WorkbenchError
 from workbench.runtime import timing
 from workbench.runtime.compiling import setting_text
 from workbench.runtime.cuda import attached_gpu
@@ -117,17 +117,8 @@ class Sweep:
         """Count the instructions of the points that launched Triton kernels, the largest sizes first."""
         while self._uncounted and time.monotonic() < deadline:
             index, parcel = self._uncounted.popitem()
-            point = self._points[index]
             self._show(rig, "counting", index)
-            try:
-                cost = estimate_launches(parcel.open(), self._card.target)
-            except WorkbenchError as error:
-                reason = str(error).partition(". ")[0].partition("\n")[0].rstrip(".")
-                self._points[index] = _noted(point, f"Its instructions were not counted: {reason}.")
-                continue
-            if cost.instructions:
-                counts = Counts(cost.instructions, max(cost.traffic, point.bytes), cost.spill_bytes)
-                self._points[index] = replace(point, counts=counts)
+            self._points[index] = _counted(self._points[index], parcel, self._card.target)
 
     def result(self, why_unfinished: str) -> BenchmarkResult:
         gpu = attached_gpu()
@@ -170,6 +161,18 @@ class Sweep:
     def _show(self, rig: Rig, doing: str, index: int) -> None:
         point = self._points[index]
         rig.show(f"{self.name} {doing} {index + 1} of {len(self._points)}: {point.label} at {point.size:,}".strip())
+
+
+def _counted(point: Point, launches: Parcel, target: str) -> Point:
+    try:
+        cost = estimate_launches(launches.open(), target)
+    except WorkbenchError as error:
+        if isinstance(error, CompileError) and not point.samples:  # the interpreter runs much that cannot be compiled
+            return replace(point, status="failed", note=jobs.note_for(error))
+        return _noted(point, f"Its instructions were not counted: {jobs.note_for(error).partition('. ')[0]}.")
+
+    counts = Counts(cost.instructions, max(cost.traffic, point.bytes), cost.spill_bytes)
+    return replace(point, counts=counts) if cost.instructions else point
 
 
 def _noted(point: Point, note: str) -> Point:

@@ -6,7 +6,7 @@ many kernels. CUPTI gives the start and end of each kernel on the device, whatev
 
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from workbench.errors import WorkbenchError
 from workbench.runtime import cuda
@@ -21,11 +21,20 @@ GPU_METHOD = (
     f"The summed durations of a call's GPU kernels, as CUPTI records them; the median of {_REPEATS}. The L2 cache is "
     "overwritten before each call. Gaps between launches, and copies that are not kernels, are not counted."
 )
-CPU_METHOD = f"Wall-clock time of a call, waited for; the median of {_REPEATS}. The CPU's caches are left warm."
+CPU_METHOD = (
+    f"Wall-clock time of a call, waited for; the median of {_REPEATS}. "
+    "The CPU's caches are left warm, so a small input can beat the limit."
+)
 
 
-def time_call(call: Callable[[], Any]) -> list[float]:
+class Timing(NamedTuple):
+    samples: list[float]
     """The seconds that each of several calls took."""
+    kernels: dict[str, float]
+    """On a GPU, the mean seconds that a call spent in each kernel, by the name that the driver has for it."""
+
+
+def time_call(call: Callable[[], Any]) -> Timing:
     import jax
 
     gpu = cuda.attached_gpu()
@@ -44,10 +53,10 @@ def time_call(call: Callable[[], Any]) -> list[float]:
         warm_ups.append(waited_seconds())
 
     repeats = max(FEWEST_REPEATS, min(MOST_REPEATS, int(TIMED_SECONDS / min(warm_ups))))
-    return _on_gpu(waited_seconds, repeats, gpu) if gpu else [waited_seconds() for _ in range(repeats)]
+    return _on_gpu(waited_seconds, repeats, gpu) if gpu else Timing([waited_seconds() for _ in range(repeats)], {})
 
 
-def _on_gpu(call: Callable[[], object], repeats: int, gpu: cuda.Gpu) -> list[float]:
+def _on_gpu(call: Callable[[], object], repeats: int, gpu: cuda.Gpu) -> Timing:
     from workbench.compilers.jax_cupti import recorded_kernels
 
     # The cache is overwritten by the driver's own fill, which CUPTI does not list among the kernels.
@@ -58,7 +67,7 @@ def _on_gpu(call: Callable[[], object], repeats: int, gpu: cuda.Gpu) -> list[flo
     return _by_call(kernels, repeats)
 
 
-def _by_call(kernels: list[tuple[str, float]], repeats: int) -> list[float]:
+def _by_call(kernels: list[tuple[str, float]], repeats: int) -> Timing:
     """Share out each kernel's launches among the calls. Different kernels' records can come in any order."""
     launches: dict[str, list[float]] = {}
     for name, seconds in kernels:
@@ -75,4 +84,4 @@ def _by_call(kernels: list[tuple[str, float]], repeats: int) -> list[float]:
     for durations in launches.values():
         for index, seconds in enumerate(durations):
             samples[index * repeats // len(durations)] += seconds
-    return samples
+    return Timing(samples, {name: sum(durations) / repeats for name, durations in launches.items()})

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 from matplotlib.figure import Figure
 
 from workbench.bench import BenchmarkResult, Point
-from workbench.errors import WorkbenchError, suggestion
+from workbench.errors import WorkbenchError
 from workbench.views.base import Picture, State, View
 from workbench.views.plot_curves import draw_roofline, draw_speed_up, draw_throughput
 from workbench.views.plot_data import heat_maps, readout
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 Drawing = Callable[[Figure], None]
 
 HEAT_MAP = "heat map"
+COUNTING = "Instructions are counted in the machine code; a bound is the larger of their time and the bytes'."
 NEEDS = {
     "speed-up": "a timed contender and a timed peer",
     "roofline": "a Triton kernel whose instructions were counted",
@@ -46,7 +47,7 @@ class BenchmarkView(View):
     def open(self, plot: str, number: int = 0) -> Self:
         """Show "throughput", "speed-up", "roofline" or "heat map", in every form. `number` picks among heat maps."""
         if plot not in self._drawings:
-            reason = f"It needs {NEEDS[plot]}." if plot in NEEDS else f"It has {self.plots}.{suggestion(plot, NEEDS)}"
+            reason = f"It needs {NEEDS[plot]}." if plot in NEEDS else f"Choose from {', '.join(self.plots)}."
             raise WorkbenchError(f"This benchmark has no {plot!r} plot. {reason}")
         if number not in range(count := len(self._drawings[plot])):
             raise WorkbenchError(f"number must be from 0 to {count - 1}, and is {number!r}.")
@@ -82,7 +83,7 @@ class BenchmarkView(View):
             "shown": self._shown,
             "readouts": {point_id(index): readout(result, point) for index, point in enumerate(result.points)},
             "captions": [result.provenance, *result.notes],
-            "method": result.method,
+            "method": f"{result.method} {COUNTING}" if "roofline" in self._drawings else result.method,
             "explorable": self._is_explorable,
             "clicked": None,
             "answer": None,

@@ -29,11 +29,11 @@ def draw_throughput(figure: Figure, result: BenchmarkResult) -> None:
         lines.shade_quartiles(panels[0])
         panels[0].set_title(f"Throughput, {origin_of(result)}")
         if rate := result.limit.throughput:
-            _rule(panels[0], rate / 1e9, f"a plain {plain(result.limit.contender)}: {gigabytes(rate)} GB/s")
+            _rule(panels[0], rate / 1e9, _limit_label(result))
     if has_estimates:
         lines.draw(panels[-1], _size, lambda point: None if point.samples else (result.bound(point) or 0) / 1e9)
         panels[-1].set_title(f"Bound on {plain(result.card.name)}, estimated")
-        _rule(panels[-1], result.card.bandwidth / 1e9, f"memory's peak: {gigabytes(result.card.bandwidth)} GB/s")
+        _rule(panels[-1], result.card.bandwidth / 1e9, _peak_label(result))
 
     for panel in panels:
         _against_size(panel, result, "GB/s")
@@ -74,8 +74,8 @@ def draw_roofline(figure: Figure, result: BenchmarkResult) -> None:
     roof = np.minimum(corners * bandwidth, card.issue_rate) / 1e12
     axes.plot(corners, roof, color=INK, linewidth=1.5, zorder=1)
 
-    memory = "memory's peak" if bandwidth == card.bandwidth else f"a plain {plain(result.limit.contender)}"
-    _label(axes, f"{memory}: {gigabytes(bandwidth)} GB/s", (ridge / 2, roof[1] / 2), (-10, 6))
+    memory = _peak_label(result) if bandwidth == card.bandwidth else _limit_label(result)
+    _label(axes, memory, (ridge / 2, roof[1] / 2), (-10, 6))
     _label(axes, f"peak issue rate: {roof[1]:.1f} T/s", (corners[2], roof[1]), (-4, 5))
 
     axes.set(xscale="log", yscale="log", xlim=corners[[0, 2]], xlabel="instructions a byte of memory traffic")
@@ -130,10 +130,19 @@ def _size(point: Point) -> float:
     return point.size
 
 
+def _limit_label(result: BenchmarkResult) -> str:
+    limit = result.limit
+    return f"a plain {plain(limit.contender)} of {limit.size / 2**20:.3g} MiB: {gigabytes(limit.throughput or 0)} GB/s"
+
+
+def _peak_label(result: BenchmarkResult) -> str:
+    return f"memory's peak: {gigabytes(result.card.bandwidth)} GB/s"
+
+
 def _rule(axes: Any, height: float, name: str) -> None:
     axes.axhline(height, **RULE)
     axes.update_datalim([(1, height)], updatex=False)
-    _label(axes, name, (1, height), (-2, 7), xycoords=axes.get_yaxis_transform())
+    _label(axes, name, (1, height), (-2, 9), xycoords=axes.get_yaxis_transform())
 
 
 def _label(axes: Any, text: str, place: tuple[float, float], offset: tuple[int, int], **options: Any) -> None:

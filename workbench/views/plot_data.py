@@ -69,6 +69,8 @@ def readout(result: BenchmarkResult, point: Point) -> str:
     if point.throughput and point.seconds and point.spread:
         low, high = map(gigabytes, point.spread)
         facts += [f"{gigabytes(point.throughput)} GB/s (quartiles {low} to {high})", f"{point.seconds * 1e6:,.1f} µs"]
+    if len(point.kernels) > 1:
+        facts.append(f"{len(point.kernels)} different kernels")
     if point.contender not in result.peers and (speed_up := result.speed_up(point)):
         facts.append(f"{speed_up:.2f}× the fastest peer")
     if point.counts:
