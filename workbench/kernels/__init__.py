@@ -13,6 +13,7 @@ from workbench.runtime.launches import require_triton
 require_triton()
 
 from workbench.kernels.binned_top_k import approx_top_k
+from workbench.kernels.cluster_softmax import softmax_cluster
 from workbench.kernels.grouped_top_k import top_k
 from workbench.kernels.philox import philox_simple, philox_tuned
 from workbench.kernels.plain_copy import copy
@@ -31,6 +32,7 @@ __all__ = [
     "philox_tuned",
     "random_bits",
     "softmax",
+    "softmax_cluster",
     "softmax_fused",
     "softmax_online",
     "softmax_split",
@@ -43,7 +45,7 @@ __all__ = [
     "uniform",
 ]
 
-_MOSAIC_MODULES = {"threefry_mosaic": "threefry_pallas"}
+_MOSAIC_MODULES = {"softmax_mosaic": "pallas_softmax", "threefry_mosaic": "threefry_pallas"}
 
 
 def __getattr__(name: str) -> Any:

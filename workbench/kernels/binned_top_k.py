@@ -13,12 +13,14 @@ from workbench.errors import WorkbenchError
 from workbench.kernels.grouped_top_k import top_k
 from workbench.kernels.ranking import Ranking, load_keys
 from workbench.kernels.rows import VECTOR_BYTES, AnyArray, Rows
-from workbench.kernels.selection import MOST_KEYS, select, store_sorted, threshold_range, warps_for
+from workbench.kernels.selection import FEWEST_SLOTS, MOST_KEYS, select, store_sorted, threshold_range, warps_for
 from workbench.runtime.running import launch
 
 MARGIN = 2 / 3
 """The share of the allowed misses to plan for, so that a small batch meets the target too."""
 LOADS_IN_FLIGHT = 8
+SPARSEST = 1024
+"""With more elements than this for each slot, `top_k` costs hardly more than the one read that both must make."""
 LONG_ROW, ENOUGH_ROWS = 131072, 128
 """One program reads each row, so a few long rows would leave most of the GPU idle."""
 
@@ -63,12 +65,12 @@ def approx_top_k(x: AnyArray, k: int, recall: float = 0.95) -> tuple[AnyArray, A
     if not isinstance(recall, Real) or not 0 < recall <= 1:
         raise WorkbenchError(f"recall is a share, above 0 and at most 1, such as 0.95. It cannot be {recall!r}.")
 
-    rows, slots = ranking.rows, max(ranking.slots, 8)
+    rows, slots = ranking.rows, max(ranking.slots, FEWEST_SLOTS)
     bins = None if ranking.is_empty else _bins_for(rows, ranking.k, slots, recall)
     if bins is None:
         return top_k(x, k)
 
-    warps = max(warps_for(bins, slots), min(bins // 256, rows.length // 8192))
+    warps = max(warps_for(bins, slots), triton.next_power_of_2(rows.length) // 16384)
     depth = max(1, LOADS_IN_FLIGHT * VECTOR_BYTES * 32 * warps // (bins * rows.array.itemsize))
     settings = {"BINS": bins, "DEPTH": depth, "SLOTS": slots, "VECTOR": rows.vector, "num_warps": warps}
     launch(approx_top_k_kernel, (rows.count,), rows.array, *ranking.outputs, rows.length, ranking.k, **settings)
@@ -81,7 +83,7 @@ def expected_recall(k: int, bins: int) -> float:
 
 def _bins_for(rows: Rows, k: int, slots: int, recall: float) -> int | None:
     """The fewest bins that are enough, or None where the exact kernel is the better choice."""
-    if recall == 1 or (rows.length > LONG_ROW and rows.count < ENOUGH_ROWS):
+    if recall == 1 or rows.length > SPARSEST * slots or (rows.length > LONG_ROW and rows.count < ENOUGH_ROWS):
         return None
 
     # Long rows get more than recall asks for, since bins are what the threads share out.
@@ -89,4 +91,4 @@ def _bins_for(rows: Rows, k: int, slots: int, recall: float) -> int | None:
     bins = max(one_load, 2 * slots, min(triton.next_power_of_2(rows.length) // 128, 1024))
     while bins <= MOST_KEYS and 1 - expected_recall(k, bins) > MARGIN * (1 - recall):
         bins *= 2
-    return bins if bins <= min(MOST_KEYS, rows.length // 4) else None
+    return bins if bins <= min(MOST_KEYS, rows.length // 8) else None

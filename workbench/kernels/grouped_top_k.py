@@ -14,33 +14,32 @@ import triton
 import triton.language as tl
 
 from workbench.kernels.ranking import Ranking, load_keys, store_keys
-from workbench.kernels.rows import VECTOR_BYTES, AnyArray, Rows
-from workbench.kernels.selection import MOST_KEYS, log2, select, store_sorted, threshold_range, warps_for
+from workbench.kernels.rows import VECTOR_BYTES, AnyArray, Rows, check_knobs
+from workbench.kernels.selection import FEWEST_SLOTS, MOST_KEYS, log2, select, store_sorted, threshold_range, warps_for
 from workbench.kernels.sorting_top_k import launch_bitonic
 from workbench.runtime.outputs import Output
 from workbench.runtime.running import launch
 
 SHORT_ROW = 128
 """Up to here, sorting costs less than the fixed price of a selection."""
-MAXIMA_TILE = 8192
+LARGEST_GROUP = 64
+LONGEST_TOP, LOADED_BY_THREAD = 32768, 128
+"""The most elements that one program, and one of its threads, reads to find the top level's maxima."""
+MAXIMA_TILE = 4096
 WIDEST = tl.constexpr(VECTOR_BYTES * 8)
 
 
 @triton.jit
-def load_groups(row_ptr: tl.tensor, groups: tl.tensor, cols: tl.tensor, GROUP: tl.constexpr) -> tl.tensor:
-    return load_keys(row_ptr, groups[:, None] * GROUP + tl.arange(0, GROUP)[None, :], cols)
-
-
-@triton.jit
-def group_maxima(row_ptr: tl.tensor, groups: tl.tensor, cols: tl.tensor, GROUP: tl.constexpr) -> tl.tensor:
-    """The largest key of each group, with each held by one thread only.
+def group_maxima(row_ptr: tl.tensor, cols: tl.tensor, GROUP: tl.constexpr, BLOCK: tl.constexpr) -> tl.tensor:
+    """The largest key in each of the first BLOCK groups, with each held by one thread only.
 
     A group spans several lanes, and `tl.max` would leave its maximum in all of them, to be counted over and over
     by each. So `tl.max` takes only what one load gave a thread, and `tl.split` deals out the rest.
     """
     loaded: tl.constexpr = min(GROUP, WIDEST // row_ptr.dtype.element_ty.primitive_bitwidth)
-    keys = load_groups(row_ptr, groups, cols, GROUP)
-    keys = tl.max(tl.reshape(keys, (keys.numel // loaded, loaded)), axis=1)
+    keys = load_keys(row_ptr, tl.arange(0, BLOCK * GROUP), cols)
+    if GROUP > 1:
+        keys = tl.max(tl.reshape(keys, (keys.numel // loaded, loaded)), axis=1)
 
     for _ in tl.static_range(log2(GROUP // loaded)):
         left, right = tl.split(tl.reshape(keys, (keys.numel // 2, 2)))
@@ -61,9 +60,10 @@ def maxima_kernel(
     cols = cols // VECTOR * VECTOR
     tiles = tl.cdiv(groups, BLOCK)
     row = (tl.program_id(0) // tiles).to(tl.int64)
-    group = tl.program_id(0) % tiles * BLOCK + tl.arange(0, BLOCK)
+    first = tl.program_id(0) % tiles * BLOCK
 
-    maxima = group_maxima(x_ptr + row * cols, group, cols, GROUP)
+    maxima = group_maxima(x_ptr + row * cols + first * GROUP, cols - first * GROUP, GROUP, BLOCK)
+    group = first + tl.arange(0, BLOCK)
     store_keys(maxima_ptr + row * groups + group, maxima, group < groups)
 
 
@@ -84,7 +84,7 @@ def top_k_kernel(
     top: tl.constexpr = len(level_ptrs) - 1
 
     cols = lengths[top] // VECTOR * VECTOR
-    maxima = group_maxima(level_ptrs[top] + row * cols, tl.arange(0, BLOCK), cols, GROUPS[top])
+    maxima = group_maxima(level_ptrs[top] + row * cols, cols, GROUPS[top], BLOCK)
     low, high = threshold_range(maxima, SLOTS)
     winners, low = select(maxima, low, high, SLOTS)
 
@@ -92,20 +92,22 @@ def top_k_kernel(
     for level in tl.static_range(top, -1, -1):
         if GROUPS[level] > 1:
             cols = lengths[level] // VECTOR * VECTOR
-            members = load_groups(level_ptrs[level] + row * cols, winners, cols, GROUPS[level])
-            best, low = select(tl.ravel(members), low, high, SLOTS)
+            members = winners[:, None] * GROUPS[level] + tl.arange(0, GROUPS[level])[None, :]
+            keys = load_keys(level_ptrs[level] + row * cols, members, cols)
+            best, low = select(tl.reshape(keys, (keys.numel,)), low, high, SLOTS)
             winners = tl.gather(winners, best // GROUPS[level], axis=0) * GROUPS[level] + best % GROUPS[level]
 
     store_sorted(level_ptrs[0] + row * lengths[0], lengths[0], winners, values_ptr, indices_ptr, k)
 
 
 def top_k(
-    x: AnyArray, k: int, *, one_launch_up_to: int = 32768, num_warps: int | None = None
+    x: AnyArray, k: int, *, one_launch_up_to: int = 8192, num_warps: int | None = None
 ) -> tuple[AnyArray, AnyArray]:
     """The k largest of each row in falling order, and their int32 indices. Of equal elements the first ones win.
 
     Rows longer than `one_launch_up_to` have their groups' maxima written out by a launch of their own.
     """
+    check_knobs(num_warps)
     ranking = Ranking(x, k)
     if ranking.is_empty:
         return ranking.result()
@@ -118,32 +120,27 @@ def top_k(
 
 
 def _launch_pyramid(ranking: Ranking[Any], x: Any, one_launch_up_to: int, num_warps: int | None) -> None:
-    slots, levels = max(ranking.slots, 8), [ranking.rows]
-    groups = [_group_size(ranking.rows.length, slots)]
-    while groups[-1] > 1 and levels[-1].length > min(one_launch_up_to, groups[-1] * MOST_KEYS):
-        levels.append(_maxima_of(levels[-1], groups[-1], x))
+    slots = max(ranking.slots, FEWEST_SLOTS)
+    levels, groups = [ranking.rows], []
+    while levels[-1].length > min(max(one_launch_up_to, 16 * slots), LONGEST_TOP):
         groups.append(_group_size(levels[-1].length, slots))
+        levels.append(_maxima_of(levels[-1], groups[-1], x))
 
-    block = triton.next_power_of_2(triton.cdiv(levels[-1].length, groups[-1]))
-    warps = max(warps_for(max(block, slots * max(groups)), slots), block * groups[-1] // (128 * 32))
+    # The top level's maxima never go to memory, and cost more to select from than members do. So lean to fewer.
+    top_length = triton.next_power_of_2(levels[-1].length)
+    groups.append(_group_size(2 * top_length, slots))
+    block = top_length // groups[-1]
+    warps = max(warps_for(max(block, slots * max(groups)), slots), top_length // (32 * LOADED_BY_THREAD))
 
-    pyramid = tuple(level.array for level in levels), tuple(level.length for level in levels)
+    arguments = (ranking.k, tuple(level.array for level in levels), tuple(level.length for level in levels))
     settings = {"GROUPS": tuple(groups), "BLOCK": block, "SLOTS": slots, "VECTOR": ranking.rows.vector}
-    launch(
-        top_k_kernel,
-        (ranking.rows.count,),
-        *ranking.outputs,
-        ranking.k,
-        *pyramid,
-        **settings,
-        num_warps=num_warps or warps,
-    )
+    launch(top_k_kernel, (ranking.rows.count,), *ranking.outputs, *arguments, **settings, num_warps=num_warps or warps)
 
 
 def _group_size(length: int, slots: int) -> int:
     """There are length / group maxima to select from and then slots × group members, so balance the two."""
     balanced = 1 << (triton.cdiv(length, slots) - 1).bit_length() // 2
-    group = min(balanced, 64, MOST_KEYS // slots)
+    group = min(balanced, LARGEST_GROUP, MOST_KEYS // slots)
     return group if group >= 4 else 1
 
 
@@ -154,6 +151,6 @@ def _maxima_of(rows: Rows, group: int, model: Any) -> Rows:
 
     block = MAXIMA_TILE // group
     grid = (rows.count * triton.cdiv(groups, block),)
-    settings = {"GROUP": group, "BLOCK": block, "VECTOR": rows.vector, "num_warps": 4}
+    settings = {"GROUP": group, "BLOCK": block, "VECTOR": rows.vector, "num_warps": 2}
     launch(maxima_kernel, grid, rows.array, maxima, rows.length, groups, **settings)
     return Rows(maxima)

@@ -34,8 +34,10 @@ def flip_negatives(bits: tl.tensor, dtype: tl.constexpr) -> tl.tensor:
 
     A float is a sign and a magnitude, so as integers the negative ones run backwards until the magnitude is inverted.
     """
-    if dtype.is_floating():
-        bits ^= (bits >> 31) & ((1 << (dtype.primitive_bitwidth - 1)) - 1)
+    if dtype == tl.float32:
+        bits ^= (bits >> 31) & 0x7FFFFFFF
+    elif dtype.is_floating():
+        bits ^= (bits.to(tl.uint32) >> 17).to(tl.int32)  # widening from 16 bits left copies of the sign at the top
     return bits
 
 

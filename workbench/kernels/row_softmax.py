@@ -10,7 +10,7 @@ import numpy as np
 import triton
 import triton.language as tl
 
-from workbench.kernels.rows import AnyArray, Rows, rows_of
+from workbench.kernels.rows import AnyArray, Rows, check_knobs, rows_of
 from workbench.kernels.softmax_steps import DTYPES, accumulator_of, exp, normalise, summarise, wide_type
 from workbench.kernels.split_softmax import softmax_split
 from workbench.runtime.arrays import Array
@@ -81,6 +81,7 @@ def long_softmax_kernel(
 
 def softmax(x: AnyArray, *, num_warps: int | None = None) -> AnyArray:
     """The softmax of each row of a float array. As in JAX, a row with a NaN, a +inf or only -inf gives all NaN."""
+    check_knobs(num_warps)
     rows = rows_of(x, "softmax", DTYPES)
     held = REGISTER_BYTES // np.dtype(accumulator_of(rows.array.dtype)).itemsize
     if rows.length > held and rows.count < FEW_ROWS and num_warps is None:

@@ -46,14 +46,26 @@ class Rows:
 def rows_of(x: Any, operation: str, dtypes: Collection[str]) -> Rows:
     """The rows of `x`, which must hold one of `dtypes`."""
     array = dense_input("x", x)
-    if array.dtype not in dtypes:
-        raise WorkbenchError(
-            f"{operation} takes {', '.join(dtypes)}, and x holds {array.dtype}. Convert it first, to float32 say."
-        )
-    if not array.shape:
-        raise WorkbenchError(f"{operation} works along the last axis, and x has none. Reshape it to (1,).")
-    if array.shape[-1] > LONGEST_ROW:
-        raise WorkbenchError(
-            f"{operation} takes rows of up to {LONGEST_ROW:,} elements, and x has {array.shape[-1]:,}. Split them."
-        )
+    check_rows(operation, array.shape, array.dtype, dtypes)
     return Rows(array)
+
+
+def check_rows(operation: str, shape: tuple[int, ...], dtype: str, dtypes: Collection[str]) -> None:
+    if dtype not in dtypes:
+        raise WorkbenchError(
+            f"{operation} takes {', '.join(dtypes)}, and x holds {dtype}. Convert it first, to float32 say."
+        )
+    if not shape:
+        raise WorkbenchError(f"{operation} works along the last axis, and x has none. Reshape it to (1,).")
+    if shape[-1] > LONGEST_ROW:
+        raise WorkbenchError(
+            f"{operation} takes rows of up to {LONGEST_ROW:,} elements, and x has {shape[-1]:,}. Split them."
+        )
+
+
+def check_knobs(num_warps: int | None, BLOCK: int = 1) -> None:
+    """The interpreter ignores warps, so without this a wrong count would fail only on a GPU."""
+    if num_warps not in (None, 1, 2, 4, 8, 16, 32):
+        raise WorkbenchError(f"num_warps must be 1, 2, 4, 8, 16 or 32, and is {num_warps!r}.")
+    if not isinstance(BLOCK, int) or BLOCK not in (2**power for power in range(17)):
+        raise WorkbenchError(f"BLOCK must be a power of two, up to 65,536, and is {BLOCK!r}.")

@@ -9,6 +9,7 @@ import triton.language as tl
 
 from workbench.kernels.ranking import load_entries, store_entries
 
+FEWEST_SLOTS = 8
 MOST_KEYS = 8192
 """The most to select from at once: 32 for each thread of 8 warps."""
 SIGN = tl.constexpr(-(2**31))
@@ -76,9 +77,13 @@ def positions_of_steps(counts: tl.tensor, SLOTS: tl.constexpr) -> tl.tensor:
     """
     slot = tl.arange(0, SLOTS)
     position = tl.zeros((SLOTS,), tl.int32)
-    for bit in tl.static_range(log2(counts.numel) - 1, -1, -1):
-        count = tl.gather(counts, position + ((1 << bit) - 1), axis=0)
-        position += tl.where(count <= slot, 1 << bit, 0)
+
+    # Unrolled, the whole search would be repeated in each layout that its result is wanted in. A while loop is not.
+    step = tl.full((), counts.numel // 2, tl.int32)
+    while step > 0:
+        count = tl.gather(counts, position + step - 1, axis=0)
+        position = tl.where(count <= slot, position + step, position)
+        step //= 2
     return position
 
 

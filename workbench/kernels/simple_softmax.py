@@ -6,7 +6,7 @@ import triton
 import triton.language as tl
 
 from workbench.errors import WorkbenchError
-from workbench.kernels.rows import AnyArray, rows_of
+from workbench.kernels.rows import AnyArray, check_knobs, rows_of
 from workbench.runtime.outputs import Output
 from workbench.runtime.running import launch
 
@@ -60,6 +60,7 @@ def divide_kernel(
 
 def softmax_unfused(x: AnyArray, *, BLOCK: int = 1024, num_warps: int = 4) -> AnyArray:
     """Softmax as an array library runs it, a launch for each step: four reads and two writes of each element."""
+    check_knobs(num_warps, BLOCK)
     rows, y = rows_of(x, "softmax_unfused", DTYPES), Output("y", x)
     if not rows.is_empty:
         largest = Output("largest", x, (rows.count,), "float32").argument
@@ -87,6 +88,7 @@ def fused_softmax_kernel(x_ptr: tl.tensor, y_ptr: tl.tensor, cols: tl.tensor, BL
 
 def softmax_fused(x: AnyArray, *, num_warps: int = 8) -> AnyArray:
     """Softmax in one launch, with a whole row in each program's registers: one read and one write."""
+    check_knobs(num_warps)
     rows, y = rows_of(x, "softmax_fused", DTYPES), Output("y", x)
     if rows.length > LONGEST_FUSED:
         raise WorkbenchError(
@@ -124,6 +126,7 @@ def online_softmax_kernel(x_ptr: tl.tensor, y_ptr: tl.tensor, cols: tl.tensor, B
 
 def softmax_online(x: AnyArray, *, BLOCK: int = 4096, num_warps: int = 8) -> AnyArray:
     """Softmax of rows of any length, with the maximum and the sum found in one pass: two reads and one write."""
+    check_knobs(num_warps, BLOCK)
     rows, y = rows_of(x, "softmax_online", DTYPES), Output("y", x)
     if not rows.is_empty:
         launch(

@@ -4,7 +4,7 @@ import triton
 import triton.language as tl
 
 from workbench.kernels.ranking import Ranking, load_entries, store_entries
-from workbench.kernels.rows import AnyArray
+from workbench.kernels.rows import AnyArray, check_knobs
 from workbench.runtime.running import launch
 
 LOWEST_ENTRY = tl.constexpr(-(2**63))
@@ -31,6 +31,7 @@ def naive_top_k_kernel(
 
 def top_k_naive(x: AnyArray, k: int, *, BLOCK: int = 1024, num_warps: int = 4) -> tuple[AnyArray, AnyArray]:
     """Top-k by finding the largest element, then the largest below that, and so on. It reads each row k times."""
+    check_knobs(num_warps, BLOCK)
     ranking = Ranking(x, k)
     if not ranking.is_empty:
         rows = ranking.rows
