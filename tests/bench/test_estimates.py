@@ -2,6 +2,7 @@
 assembler has unrolled its loops."""
 
 import jax
+import numpy as np
 import pytest
 
 import workbench as wb
@@ -55,6 +56,20 @@ def either_kernel(x_ptr, y_ptr, tiles, BLOCK: tl.constexpr):
             tl.atomic_add(y_ptr + tile * BLOCK + tl.arange(0, BLOCK), 1.0, sem="relaxed")
 
 
+@triton.jit
+def trips_of(a, b):
+    wide = a.to(tl.int64) * b * 65537
+    wide_part = (wide - 12345678901).to(tl.uint64) >> 59
+    narrow_part = tl.abs(a // 7 % 13) + tl.minimum(tl.maximum(a - b, -3), 9) + (((a ^ b) | 5) >> 3 & 15)
+    return narrow_part + wide_part.to(tl.int32) + tl.where((wide < -(2**40)) | (a > b), 20, 4)
+
+
+@triton.jit(do_not_specialize=["a", "b"])
+def arithmetic_kernel(y_ptr, a, b):
+    for trip in range(trips_of(a, b)):
+        tl.store(y_ptr + trip * 32 + tl.arange(0, 32), 1.0)
+
+
 def shaped(*shape, dtype="float32"):
     return jax.ShapeDtypeStruct(shape, dtype)
 
@@ -84,6 +99,14 @@ def test_a_grid_stride_loop_with_offsets_past_32_bits(target):
     x = shaped(2**33)
     cost = estimate(lambda: striding_kernel[(2**20,)](x, x, x.size, BLOCK, num_warps=1), target=target)
     assert cost.accesses == {("load", 128): 4 * x.size, ("store", 128): 4 * x.size}
+
+
+@pytest.mark.parametrize(("a", "b"), [(3, 1000), (-77777, 99999), (2**30, -(2**15)), (-5, -6), (123456, 123450)])
+def test_trips_are_worked_out_as_the_interpreter_does(a, b):
+    y = np.zeros(128 * 32, np.float32)
+    wb.run(arithmetic_kernel, (1,), y, a, b)
+    cost = estimate(lambda: arithmetic_kernel[(1,)](y, a, b, num_warps=1))
+    assert cost.accesses["store", 32] == 4 * y.sum() > 0
 
 
 def test_nested_loops_count_as_in_the_costliest_program():

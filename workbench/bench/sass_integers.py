@@ -172,6 +172,13 @@ def _funnel_shift(instruction: Instruction, sources: tuple[str, ...], known: Kno
     return [shifted >> 32 if instruction.has("HI") else shifted]
 
 
+def _low_bits(instruction: Instruction, sources: tuple[str, ...], known: Known) -> list[int]:
+    value, bits = (_read(source, known) for source in sources)
+    bits = bits % 32 if instruction.has("W") else min(bits, 32)
+    field = value % 2**bits
+    return [field if instruction.has("U32") or not bits else _signed(field, bits)]
+
+
 def _compare(instruction: Instruction, sources: tuple[str, ...], known: Known) -> list[int]:
     if instruction.has("S64", "U64"):
         return []
@@ -207,6 +214,7 @@ MEANINGS: dict[str, Callable[[Instruction, tuple[str, ...], Known], list[int]]] 
     "IMAD": _multiply_add,
     "LEA": _shift_add,
     "SHF": _funnel_shift,
+    "SGXT": _low_bits,
     "ISETP": _compare,
     "IABS": lambda _, sources, known: [abs(_signed(_read(sources[0], known)))],
     "SEL": lambda _, sources, known: [_read(sources[0] if _read(sources[2], known) else sources[1], known)],

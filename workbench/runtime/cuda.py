@@ -70,16 +70,23 @@ def synchronize() -> None:
     _call("cuCtxSynchronize")
 
 
-@contextmanager
-def allocation(size: int) -> Iterator[int]:
+@context()
+def allocate(size: int) -> int:
     """The address of `size` bytes of GPU memory, aligned to 256."""
     address = c_uint64()
+    _call("cuMemAlloc_v2", byref(address), c_size_t(max(size, 1)))
+    return address.value
+
+
+@contextmanager
+def allocation(size: int) -> Iterator[int]:
+    """As `allocate`, for memory that is freed after."""
     with context():
-        _call("cuMemAlloc_v2", byref(address), c_size_t(max(size, 1)))
+        address = allocate(size)
         try:
-            yield address.value
+            yield address
         finally:
-            _driver().cuMemFree_v2(address)  # unchecked: after a fault it fails too, and would hide the fault
+            _driver().cuMemFree_v2(c_uint64(address))  # unchecked: after a fault it fails too, and would hide the fault
 
 
 @context()
