@@ -38,7 +38,7 @@ def _job(parcel, contents):
         whole, content = np.frombuffer(pages, np.uint8), contents[array.name]
         ends[array.name] = whole[-content.nbytes :].view(content.dtype).reshape(content.shape)
         ends[array.name][...] = content
-        return bounds.admit(replace(array, address=whole.ctypes.data))
+        return bounds.admit(replace(array, address=whole.ctypes.data, owner=whole))
 
     placed = launch.with_arrays(in_sparse_memory)
     with patch.object(builder, "set_grid_idx", lambda *_: setattr(builder, "grid_idx", (launch.grid[0] - 1, 0, 0))):

@@ -14,6 +14,12 @@ require_triton()
 
 from workbench.kernels.binned_top_k import approx_top_k
 from workbench.kernels.cluster_softmax import softmax_cluster
+from workbench.kernels.fourier_convolution import fft_conv, fft_conv_prepared
+from workbench.kernels.fourier_dot import fft_dot
+from workbench.kernels.fourier_radix2 import fft_naive, fft_radix2
+from workbench.kernels.fourier_radix16 import fft, fft_radix16, ifft
+from workbench.kernels.fourier_real import irfft, rfft
+from workbench.kernels.fourier_unfused import fft_conv_unfused
 from workbench.kernels.grouped_top_k import top_k
 from workbench.kernels.philox import philox_simple, philox_tuned
 from workbench.kernels.plain_copy import copy
@@ -27,10 +33,21 @@ from workbench.kernels.threefry import threefry_simple, threefry_tuned
 __all__ = [
     "approx_top_k",
     "copy",
+    "fft",
+    "fft_conv",
+    "fft_conv_prepared",
+    "fft_conv_unfused",
+    "fft_dot",
+    "fft_naive",
+    "fft_radix2",
+    "fft_radix16",
+    "ifft",
+    "irfft",
     "normal",
     "philox_simple",
     "philox_tuned",
     "random_bits",
+    "rfft",
     "softmax",
     "softmax_cluster",
     "softmax_fused",
