@@ -151,3 +151,11 @@ def test_a_fault_is_an_error_at_its_line():
 
     with pytest.raises(wb.WorkbenchError, match=r"Did you mean rocm\?"):
         wb.lower(softmax, ROWS, target="rcom")
+
+
+def test_a_saved_lowering_keeps_its_fusions_and_buffers(tmp_path):
+    lowering = wb.lower(layers, *LAYERS, target="cpu")
+    loaded = wb.load(lowering.save(tmp_path / "layers.wbl"))
+
+    assert loaded.fusions == lowering.fusions != []
+    assert loaded.buffers == lowering.buffers

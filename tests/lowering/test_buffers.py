@@ -65,5 +65,5 @@ def test_the_picture_has_a_box_for_each_array_and_keeps_to_its_size():
     assert all(str(array) in sentences for array in few.arrays)
 
     many = wb.lower(sum, [floats(16)] * 40, target="cpu").buffers.view().picture()
-    assert "smaller allocations not drawn" in many.svg()
+    assert "more allocations not drawn" in many.svg()
     assert many.height <= 330

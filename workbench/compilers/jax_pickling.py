@@ -58,7 +58,10 @@ def pack_call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], targ
     try:
         pickler.dump(call)
     except (pickle.PicklingError, TypeError, ValueError) as error:
-        raise WorkbenchError(f"The function refers to something that JAX's worker cannot get: {error}.") from None
+        raise WorkbenchError(
+            f"The function refers to something that JAX's worker cannot get: {error}. "
+            "Make that object, such as a pmap, inside the function that you lower."
+        ) from None
     finally:
         for module in pickler.sent_by_value:
             cloudpickle.unregister_pickle_by_value(module)

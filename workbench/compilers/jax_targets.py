@@ -12,8 +12,8 @@ DESCRIBED_GPU = "sm_90"
 """XLA compiles with no device only from a description of one, and jax_h100.txtpb is the one that there is."""
 
 MOST_DEVICES = 64
-GPU_WHEELS = ("jax-cuda13-plugin", "nvidia-cuda-nvcc", "nvidia-nvvm", "nvidia-cuda-nvdisasm")
-INSTALL_ADVICE = 'On Linux, run pip install ".[mosaic]" in the checkout and restart the kernel. No GPU is needed.'
+PLUGIN = "jax-cuda13-plugin"
+TOOL_WHEELS = ("nvidia-cuda-nvcc", "nvidia-nvvm", "nvidia-cuda-nvdisasm")
 
 
 @dataclass(frozen=True)
@@ -50,4 +50,12 @@ def find_jax_target(name: object) -> JaxTarget:
 
 @cache
 def missing_gpu_wheels() -> list[str]:
-    return [wheel for wheel in GPU_WHEELS if not any(metadata.distributions(name=wheel))]
+    """JAX ignores a plugin of another version than its own, so that counts as missing."""
+    has_plugin = metadata.version("jaxlib") in [each.version for each in metadata.distributions(name=PLUGIN)]
+    tools = [wheel for wheel in TOOL_WHEELS if not any(metadata.distributions(name=wheel))]
+    return tools if has_plugin else [PLUGIN, *tools]
+
+
+def install_advice() -> str:
+    command = f'pip install ".[mosaic]" {PLUGIN}=={metadata.version("jaxlib")}'
+    return f"On Linux, run {command} in the checkout, and restart the kernel. No GPU is needed."

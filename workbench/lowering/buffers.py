@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from workbench.display import Displayable
-from workbench.lowering.hlo import Instruction, needed_stage, source_line_of
+from workbench.lowering.hlo import Instruction, needed_stage
 from workbench.lowering.hlo_kernels import from_lines, places_by_name
 
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ def read_buffers(stages: Mapping[str, "Stage"]) -> Buffers:
         elif allocation and (value := VALUE.match(line)) and value[5]:  # a tuple is only a table of pointers
             name, index, size, offset, type_ = value.groups("")
             if live := ranges.get((name, index or "{}")):
-                source = source_line_of(stage, number)
+                source = stage.source_line(number)
                 start, end = live[0], max(live)
                 buffers.arrays.append(
                     Buffer(name + index, type_, allocation, int(offset), int(size), start, end, source)

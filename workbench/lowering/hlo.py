@@ -91,7 +91,7 @@ def read_hlo_values(hlo: "Stage") -> list[Value]:
         array = ARRAY.fullmatch(each.type)
         dtype, sizes, layout = array.groups("") if array else (each.type, "", "")
         shape = tuple(int(size) for size in sizes.split(",") if size)
-        line = source_line_of(hlo, each.ir_line)
+        line = hlo.source_line(each.ir_line)
         values.append(Value(each.name, each.op, line, each.ir_line, shape, dtype, layout if shape else ""))
     return values
 
@@ -108,11 +108,6 @@ def needed_stage(stages: Mapping[str, "Stage"], name: str, what: str) -> "Stage"
             "Lower a JAX function with fixed shapes for cpu, or for sm_90 with the mosaic extra installed."
         )
     return stages[name]
-
-
-def source_line_of(stage: "Stage", line: int) -> int | None:
-    """A library's function, or a dump, has no source at all."""
-    return stage.source_line(line) if stage.origins[line - 1] else None
 
 
 def fusions_among(instructions: list[Instruction]) -> list[Fusion]:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from workbench.errors import WorkbenchError
 from workbench.layouts import layout
 from workbench.layouts.mosaic import NAMED
-from workbench.lowering.hlo import source_line_of
 from workbench.lowering.origins import mlir_operations
 from workbench.lowering.values import Value
 
@@ -51,7 +50,7 @@ def read_mosaic_values(mosaic: "Stage") -> list[Value]:
         if not definition:
             continue
 
-        line = source_line_of(mosaic, first + 1)
+        line = mosaic.source_line(first + 1)
         for name, type_, encoding in _arrays(definition, mosaic.lines[first], mosaic.lines[last]):
             sizes, dtype = VECTOR.findall(type_)[0]
             shape = tuple(map(int, sizes.split("x")[:-1]))
@@ -61,9 +60,9 @@ def read_mosaic_values(mosaic: "Stage") -> list[Value]:
 
 def _arrays(definition: re.Match[str], first_line: str, last_line: str) -> list[tuple[str, str, str]]:
     """The name, type and layout of each array that an operation defines."""
-    from workbench.lowering.ttgir_values import _result_names
+    from workbench.lowering.ttgir_values import result_names  # it imports Stage, which imports this module
 
-    names, op = _result_names(definition[1]), definition[2]
+    names, op = result_names(definition[1]), definition[2]
     if register := REGISTER_OF.search(last_line):
         return [(names[0], register[2], register[1])]
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from workbench.display import Displayable
 from workbench.errors import WorkbenchError
-from workbench.lowering.hlo import Instruction, needed_stage, read_instructions, source_line_of
+from workbench.lowering.hlo import Instruction, needed_stage, read_instructions
 from workbench.lowering.hlo_kernels import COLLECTIVES
 from workbench.lowering.stage import Stage
 
@@ -130,7 +130,7 @@ def read_shards(stages: Mapping[str, Stage]) -> Shards:
     for each in read_instructions(hlo.lines):
         if (op := each.op.removesuffix("-start")) in COLLECTIVES:
             groups = device_groups(each.rest) or (tuple(shards.devices),)
-            line_number = source_line_of(hlo, each.ir_line)
+            line_number = hlo.source_line(each.ir_line)
             shards.collectives.append(Collective(each.name, op, _result_type(each), groups, line_number))
     return shards
 

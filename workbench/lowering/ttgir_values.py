@@ -39,7 +39,7 @@ def read_values(ttgir: Stage) -> list[Value]:
     for index, line in enumerate(lines):
         if definition := DEFINITION.match(line):
             op = definition[2]
-            typed = _results(op, _result_names(definition[1]), line, lines[last_lines.get(index, index)])
+            typed = _results(op, result_names(definition[1]), line, lines[last_lines.get(index, index)])
         elif REGION_HEADING.match(line):
             op, typed = "argument", [(match[1], _argument_type(match)) for match in ARGUMENT.finditer(line)]
         else:
@@ -102,7 +102,7 @@ def _argument_type(argument: re.Match[str]) -> str:
     return argument[2]
 
 
-def _result_names(text: str) -> list[str]:
+def result_names(text: str) -> list[str]:
     """`%a, %b:2` defines %a, %b#0 and %b#1."""
     names = []
     for group in text.split(", "):

@@ -14,7 +14,7 @@ import jax
 
 from workbench.compilers import jax_assemblers, jax_compile, mosaic_compile
 from workbench.compilers.jax_pickling import function_name, pack_call
-from workbench.compilers.jax_targets import DESCRIBED_GPU, INSTALL_ADVICE, find_jax_target, missing_gpu_wheels
+from workbench.compilers.jax_targets import DESCRIBED_GPU, find_jax_target, install_advice, missing_gpu_wheels
 from workbench.compilers.mosaic_capture import Kernel
 from workbench.compilers.parcels import Parcel
 from workbench.errors import CompileError, WorkbenchError
@@ -129,7 +129,7 @@ class _Plan:
         self._passes[stage] = lambda: chained(stage, before, [(name, "", after)])
 
     def _add_install_notes(self) -> None:
-        note = f"// This stage needs {', '.join(missing_gpu_wheels())}.\n// {INSTALL_ADVICE}"
+        note = f"// This stage needs {', '.join(missing_gpu_wheels())}.\n// {install_advice()}"
         self._add_ready(ptx=note, sass=note)
 
     def _stage_text(self, name: str) -> str:

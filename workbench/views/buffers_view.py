@@ -11,7 +11,7 @@ from workbench.views.palettes import css_colour, tinted
 
 LEFT, RIGHT = 190, WIDTH - MARGIN
 USAGE_TOP, USAGE_HEIGHT, BANDS_TOP = 34, 36, 76
-BANDS_HEIGHT, THINNEST_BAND, GAP, MOST_BANDS = 200, 17, 3, 8
+BANDS_HEIGHT, THINNEST_BAND, GAP, MOST_BANDS = 200, 17, 3, 6
 THINNEST_BAR, NARROWEST_NAME = 2, 46
 HUES = {"argument": 0, "temporary": 1, "result": 2, "argument and result": 4, "constant": 7}
 
@@ -35,7 +35,7 @@ class BuffersView(Figure):
         drawing = Drawing(WIDTH, bottom + 44)
         drawing.text(MARGIN, 16, self.buffers.summary, 14, bold=True)
         if hidden := len(self.buffers.allocations) - len(bands):
-            drawing.text(RIGHT, 16, f"{count(hidden, 'smaller allocation')} not drawn", fill=FAINT_INK, anchor="end")
+            drawing.text(RIGHT, 16, f"{count(hidden, 'more allocation')} not drawn", fill=FAINT_INK, anchor="end")
 
         spots = self._draw_usage(drawing)
         for band in bands:
@@ -56,7 +56,7 @@ class BuffersView(Figure):
         spots = []
         for step, (name, size) in enumerate(zip(self.buffers.steps, in_use, strict=True)):
             x, height = LEFT + step * self._pitch, USAGE_HEIGHT * size / max(peak, 1)
-            drawing.rect(x, USAGE_TOP + USAGE_HEIGHT - height, max(self._pitch - 1, 1), height, fill=RULE)
+            drawing.rect(x, USAGE_TOP + USAGE_HEIGHT - height, self._pitch - (self._pitch > 6), height, fill=RULE)
             sentence = f"Step {step}, {name}: {byte_text(size)} in use"
             spots.append(Spot(x, USAGE_TOP, self._pitch, USAGE_HEIGHT, sentence, f"step {step}"))
         return spots
@@ -79,7 +79,7 @@ class BuffersView(Figure):
         width = max(self._x(array.end) - x, 2 * THINNEST_BAR)
 
         colour = css_colour(tinted(HUES.get(band.allocation.role, 0), 0.55))
-        drawing.rect(x, y, width, height, fill=colour, stroke=LABEL_INK, thickness=0.5)
+        drawing.rect(x, y, width, height, fill=colour, stroke=LABEL_INK if height > 4 else None, thickness=0.5)
         if height >= 13:
             label = fitted(f"{array.name} {array.type}", width - 8, 11, mono=True)
             drawing.text(x + 4, y + height / 2, label, 11, LABEL_INK, mono=True)

@@ -29,6 +29,6 @@ export default {
     });
 
     figure.append(...boxes);
-    viewRoot(el, "wb-figure").append(figure, readout);
+    viewRoot(el, "wb-diagram").append(figure, readout);
   },
 };

@@ -20,13 +20,14 @@ import { counted } from "./readout.js";
  */
 
 const MOST_ELEMENTS_NAMED = 8;
+const [ITS_WORK, ALL_ITS, WHOLE] = ["its work", "with bookkeeping", "whole function"];
 
 class FragmentsSheet {
   #registers = element("div", "wb-fragment-list");
   #instructions = element("div", "wb-fragment-list");
   #registersHead = element("strong");
   #instructionsHead = element("strong");
-  #everything = Object.assign(element("input"), { type: "checkbox" });
+  #scope = menu("show", [ITS_WORK, ALL_ITS, WHOLE], () => this.#listInstructions());
   #panel = new LayoutPanel();
   #register = 0;
   #thread = 0;
@@ -39,7 +40,7 @@ class FragmentsSheet {
       "div",
       "wb-fragment-lists",
       element("div", "wb-bar", this.#registersHead),
-      element("div", "wb-bar", this.#instructionsHead, element("label", "wb-control", this.#everything, "show all")),
+      element("div", "wb-bar", this.#instructionsHead, this.#scope.root),
       this.#registers,
       this.#instructions,
     ),
@@ -52,7 +53,7 @@ class FragmentsSheet {
     Object.assign(this.#registers, { tabIndex: 0, role: "listbox", ariaLabel: "Registers" });
     Object.assign(this.#instructions, { tabIndex: 0, role: "list", ariaLabel: "Instructions" });
     this.#registers.addEventListener("keydown", (event) => this.#press(event));
-    this.#everything.addEventListener("change", () => this.#listInstructions());
+    this.#scope.select.value = ALL_ITS;
     this.#panel.onChoose = (_, position) => this.#followPanel(position);
   }
 
@@ -62,7 +63,7 @@ class FragmentsSheet {
     this.#thread = 0;
     this.#panel.show(sheet.panel, "result");
     this.#listRegisters();
-    this.#choose(Math.min(this.#register, sheet.registers.length - 1));
+    this.#mark(Math.min(this.#register, sheet.registers.length - 1));
   }
 
   /** @param {number} register */
@@ -124,12 +125,13 @@ class FragmentsSheet {
 
   #listInstructions() {
     const { instructions, registers } = this.#sheet;
+    const scope = this.#scope.select.value;
     const rows = instructions.flatMap((instruction, index) => {
       const isUsed = this.#uses(this.#register, index);
-      if (!isUsed && !this.#everything.checked) return [];
+      if ((scope !== WHOLE && !isUsed) || (scope === ITS_WORK && !instruction.is_work)) return [];
 
       const row = instructionRow(instruction);
-      row.classList.toggle("wb-used", isUsed && this.#everything.checked);
+      row.classList.toggle("wb-used", isUsed && scope === WHOLE);
       const user = registers.findIndex((_, register) => this.#uses(register, index));
       if (!isUsed && user >= 0) row.addEventListener("click", () => this.#choose(user));
       return [row];
@@ -139,7 +141,7 @@ class FragmentsSheet {
     this.#instructionsHead.textContent = this.#instructionsHead.title = title;
     this.#instructions.replaceChildren(...rows);
     if (!this.#instructions.matches(":hover")) {
-      reveal(this.#instructions, this.#instructions.querySelector(this.#everything.checked ? ".wb-used" : ".wb-work"));
+      reveal(this.#instructions, this.#instructions.querySelector(scope === WHOLE ? ".wb-used" : ".wb-work"));
     }
   }
 
@@ -201,11 +203,11 @@ function showMenus(model, parent) {
 export default {
   /** @param {{model: Model<State>, el: HTMLElement}} context */
   render({ model, el }) {
-    const [title, menus] = [element("code", "wb-fragment-title"), element("span", "wb-fragment-menus")];
+    const [title, menus] = [element("strong", "wb-fragment-title"), element("div", "wb-bar")];
     const [summary, total] = [element("span"), element("span")];
     const error = Object.assign(element("div", "wb-error"), { role: "alert" });
     const sheet = new FragmentsSheet(model.get("sheet"));
-    const bars = [element("div", "wb-bar", title, menus), element("div", "wb-bar", summary, total)];
+    const bars = [element("div", "wb-bar", title, total), menus, element("div", "wb-bar", summary)];
     viewRoot(el, "wb-fragments").append(...bars, error, sheet.root);
 
     function show() {

@@ -83,7 +83,8 @@ def _draw_part(drawing: Drawing, box: tuple[float, float, float, float], devices
     drawing.cells(*box, _colours(devices)[:, np.newaxis, np.newaxis])
     drawing.rect(*box, stroke=LABEL_INK)
 
-    label = fitted(_device_list(devices), width - 4, 12, bold=True)
+    labels = [_device_list(devices), f"{devices[0]},…", ""]
+    label = next(text for text in labels if text_width(text, 12, bold=True) <= max(width - 4, 0))
     if label and height >= 13:
         if len(devices) > 1:
             plate = text_width(label, 12, bold=True) + 4
