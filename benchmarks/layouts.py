@@ -35,7 +35,7 @@ def seconds(work: Callable[[], object], repeats: int) -> float:
 
 
 def report(work: str, ours: float, peer_name: str, peer: float) -> None:
-    print(f"{work}: {ours * 1e3:.2f} ms; {peer_name}: {peer * 1e3:.0f} ms; {peer / ours:.0f}x")
+    print(f"{work}: {ours * 1e3:.2f} ms; {peer_name}: {peer * 1e3:.0f} ms; {peer / ours:.1f}x")
 
 
 def text_to_table() -> None:

@@ -11,7 +11,7 @@ import pytest
 
 pytest_plugins = ["tests.browser.conftest"]
 
-PROBES = Path(__file__).with_name("layout_probes.js")
+PROBES = Path(__file__).with_name("probes.js")
 TEXT = "#ttg.blocked<{sizePerThread = [1, 4], threadsPerWarp = [4, 8], warpsPerCTA = [4, 1], order = [1, 0]}>"
 
 

@@ -9,10 +9,14 @@ from triton.compiler import ASTSource
 from tests.sample_kernels import softmax, transpose
 
 
-def compile_aligned(kernel, types, constants, target):
+def aligned_source(kernel, types, constants):
     signature = dict(zip(kernel.arg_names, [*types, *["constexpr"] * len(constants)], strict=True))
     aligned = {(index,): [["tt.divisibility", 16]] for index in range(len(types))}
-    return triton.compile(ASTSource(kernel, signature, constants, aligned), target=target)
+    return ASTSource(kernel, signature, constants, aligned)
+
+
+def compile_aligned(kernel, types, constants, target):
+    return triton.compile(aligned_source(kernel, types, constants), target=target)
 
 
 if __name__ == "__main__":

@@ -59,7 +59,8 @@ def load(path: FilePath, kernel: int | str = -1) -> "Lowering | BenchmarkResult"
 def _decoded(content: bytes) -> str:
     """Line ends become plain, since an editor or a terminal may have changed or padded them."""
     text = content.decode(json.detect_encoding(content), errors="replace")
-    return "".join(line.rstrip() + "\n" for line in re.split(r"\r*\n|\r", text.rstrip()))
+    lines = text.rstrip().replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return "\n".join(map(str.rstrip, lines)) + "\n"
 
 
 def _chosen(choices: Sequence[Choice], kernel: int | str, path: Path) -> Lowering:

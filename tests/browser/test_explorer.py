@@ -35,6 +35,19 @@ class Explorer:
     def open(self, title):
         self.root.get_by_role("tab", name=title, exact=True).click()
 
+    def chosen_rows(self):
+        """Scrolls to the end of the stage, since only the rows in sight exist."""
+        script = """pane => {
+            const found = {};
+            for (let top = 0; top < pane.scrollHeight; top += 200) {
+                pane.scrollTop = top;
+                pane.dispatchEvent(new Event("scroll"));
+                for (const row of pane.querySelectorAll(".wb-chosen")) found[row.dataset.line] = row.textContent;
+            }
+            return Object.values(found);
+        }"""
+        return self.stage.evaluate(script)
+
     def expect_warm_colours(self, wanted):
         """Warp 0 is painted blue, and two of the next three are orange and yellow."""
         script = """([canvas, wanted]) => {
@@ -56,11 +69,11 @@ def test_click_a_line_turn_a_knob_and_step_through_the_passes(lab):
 
     explorer.line(7).click()
     explorer.open("SASS")
-    store = explorer.stage.locator(".wb-chosen", has_text="STG.E.128")
-    explorer.stage.evaluate("pane => pane.scrollTo(0, pane.scrollHeight - 700)")
-    expect(store).to_have_count(2)
-    store.first.locator(".wb-op").hover()
-    expect(explorer.root.locator(".wb-hint")).to_contain_text("STG.E.128: ")
+    explorer.stage.locator(".wb-chosen").first.wait_for()
+    expect(explorer.stage).to_have_attribute("data-stage", "sass")
+    assert sum("STG.E.128" in row for row in explorer.chosen_rows()) == 2
+    explorer.stage.locator(".wb-op", has_text="NOP").last.hover()
+    expect(explorer.root.locator(".wb-hint")).to_contain_text("NOP: ")
 
     explorer.line(4).click()
     explorer.open("TTGIR")

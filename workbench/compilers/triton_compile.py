@@ -38,18 +38,21 @@ def stage_text(launch: Parcel, target: Target, stage: str) -> str:
     return text
 
 
-def stage_passes(launch: Parcel, target: Target, stage: str) -> tuple[str, list[Step]]:
-    """The IR before the passes that make a stage, and what each of them did."""
+def stage_passes(launch: Parcel, target: Target, *stages: str) -> dict[str, tuple[str, list[Step]]]:
+    """For each of some stages in a row, the IR before the passes that make it, and what each of them did."""
     _adapt_triton()
     compilation = _Compilation(launch, target)
-    if earlier := target.stages.index(stage):
-        compilation.output("gluon" if compilation.is_gluon and earlier == 1 else target.stages[earlier - 1])
+    if stages[0] == "llir":
+        compilation.output("ttgir")
 
-    with passes_recorded(_text) as recording:
-        text = compilation.output(stage)
-    if stage == "llir":
-        recording.add("llvm-O3", "", text)
-    return recording.start, recording.steps
+    found = {}
+    for stage in stages:
+        with passes_recorded(_text) as recording:
+            text = compilation.output(stage)
+        if stage == "llir":
+            recording.add("llvm-O3", "", text)
+        found[stage] = (recording.start, recording.steps)
+    return found
 
 
 def resources(launch: Parcel, target: Target) -> Resources:
@@ -89,8 +92,7 @@ class _Compilation:
         source.hash()  # a launch does this, and it refuses a call to a function that lacks @triton.jit
 
         self.metadata = {"target": gpu, **vars(options), "triton_version": triton.__version__}
-        self.is_gluon = kernel.is_gluon()
-        self._outputs: dict[str, Any] = {"gluon": _text(self._module)} if self.is_gluon else {}
+        self._outputs: dict[str, Any] = {"gluon": _text(self._module)} if kernel.is_gluon() else {}
         steps: dict[str, Any] = {}
         backend.add_stages(steps, options, source.language)
         self.assembler_log = ""

@@ -7,7 +7,7 @@ never waits behind the seconds that the assembler may spend on the last.
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from workbench.compilers.parcels import Parcel, pack
@@ -74,8 +74,14 @@ def plan_launch(launch: Launch, target: Target) -> Lowering:
             error.stages = dict(lowering.stages.ready)
             raise
 
+    @cache
+    def recorded(*names: str) -> Any:
+        return _compile(LATE_WORKER, triton_compile.stage_passes, parcel, target, *names)
+
     def stage_passes(name: str) -> list[Pass]:
-        return chained(name, *_compile(LATE_WORKER, triton_compile.stage_passes, parcel, target, name))
+        """Those to LLVM IR take ten times as long as the rest, so they are a job of their own."""
+        together = [name] if name == "llir" else [early for early in stages if early in ("ttir", "ttgir")]
+        return chained(name, *recorded(*together)[name])
 
     def resources() -> Any:
         lowering.assembly  # noqa: B018 - so that a failure on the way names its stage

@@ -5,8 +5,8 @@ import { element } from "./dom.js";
 /** @import { Listing, Row } from "./listing.js" */
 
 const ROW_HEIGHT = 20;
-const SPARE_ROWS = 8;
-const MOST_ROWS_IN_SIGHT = 40;
+const SPARE_ROWS = 6;
+const ROWS_IN_SIGHT = 13; // explorer.css gives a pane this height
 
 export class CodePane {
   /** @type {Row[]} */
@@ -64,7 +64,7 @@ export class CodePane {
   /** Build the rows in sight. */
   draw() {
     const first = Math.max(0, Math.floor(this.root.scrollTop / ROW_HEIGHT) - SPARE_ROWS);
-    const inSight = this.rows.slice(first, first + MOST_ROWS_IN_SIGHT + 2 * SPARE_ROWS);
+    const inSight = this.rows.slice(first, first + ROWS_IN_SIGHT + 2 * SPARE_ROWS);
     this.#sheet.style.paddingTop = `${first * ROW_HEIGHT}px`;
     this.#sheet.replaceChildren(...inSight.map((row, index) => this.#line(row, first + index)));
     this.restyle();
@@ -89,7 +89,7 @@ export class CodePane {
    * @param {(row: Row) => boolean} isWanted
    */
   reveal(isWanted) {
-    const capacity = Math.floor((this.root.clientHeight || 12 * ROW_HEIGHT) / ROW_HEIGHT);
+    const capacity = Math.floor((this.root.clientHeight || ROWS_IN_SIGHT * ROW_HEIGHT) / ROW_HEIGHT);
     const wanted = this.rows.flatMap((row, index) => (isWanted(row) ? [index] : []));
     let best = { first: 0, last: 0, count: 0 };
     for (let from = 0, to = 0; to < wanted.length; to++) {

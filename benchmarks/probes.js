@@ -23,6 +23,50 @@ async function timeToPixels(index) {
   return taken;
 }
 
+/** From the command that runs a cell to the first frame with rows in its new stage pane. */
+async function timeToRows(index) {
+  await new Promise((resolve) => setTimeout(resolve, 500));
+  const pane = () => document.querySelector(".wb-pane[data-stage]:has(.wb-row)");
+  const old = pane();
+
+  const start = performance.now();
+  startCell(index);
+  while (!pane() || pane() === old) await nextFrame();
+  await afterRendering();
+
+  const taken = performance.now() - start;
+  await window.cellFinished;
+  return taken;
+}
+
+/** From choosing a knob's value to the first frame that shows its stage and its layout. */
+async function timeKnob(select, index) {
+  const view = select.closest(".wb-view");
+  const title = () => view.querySelector(".wb-panel-title").textContent + view.querySelector(".wb-panel-summary").textContent;
+  const old = title();
+
+  const start = performance.now();
+  select.selectedIndex = index;
+  select.dispatchEvent(new Event("change"));
+  while (title() === old) await nextFrame();
+  await afterRendering();
+  return performance.now() - start;
+}
+
+/** For each of 60 frames, from a jump of the scroll bar to the end of its rendering. */
+async function timeScrolling(pane) {
+  const times = [];
+  for (let frame = 1; frame <= 60; frame++) {
+    await nextFrame();
+    const start = performance.now();
+    pane.scrollTop = (pane.scrollHeight * frame) / 61;
+    pane.dispatchEvent(new Event("scroll"));
+    await afterRendering();
+    times.push(performance.now() - start);
+  }
+  return times;
+}
+
 /** Resolves once the browser has done this frame's style, layout and paint. */
 function afterRendering() {
   return new Promise((resolve) => {
