@@ -30,6 +30,16 @@ def passes_of(cost, kind, itemsize=4):
     return sum(moved for (each, _), moved in cost.accesses.items() if each == kind) / (ELEMENTS * itemsize)
 
 
+@pytest.mark.parametrize("name", [name for name in kernels.__all__ if "softmax" in name or "top_k" in name])
+def test_each_rung_lowers_to_layouts_linked_to_its_source(name):
+    k = [4] if "top_k" in name else []
+    lowering = wb.lower(getattr(kernels, name), rows_of(1024), *k, target="sm_90")
+
+    loads = [value for value in lowering.values if value.op == "tt.load"]
+    assert loads[0].layout.table.size >= 128
+    assert (lowering.sources[0].file, loads[0].line) in {place for source in lowering.sources for place in source.lines}
+
+
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 @pytest.mark.parametrize("cols", [1000, 32768, 131072])
 def test_softmax(cols, dtype):

@@ -1,5 +1,6 @@
 """Softmax for Mosaic GPU, written in Pallas."""
 
+from functools import partial
 from typing import Any
 
 import jax
@@ -59,9 +60,14 @@ def softmax_mosaic(x: Any) -> jax.Array:
     if not isinstance(x, jax.Array | np.ndarray):
         raise WorkbenchError(f"x must be a JAX or NumPy array, and is a {type(x).__name__}.")
     check_rows("softmax_mosaic", x.shape, str(x.dtype), DTYPES)
-    if x.size == 0:
-        return jnp.asarray(x)
 
+    x = jnp.asarray(x)
+    y: jax.Array = _padded_softmax(x, interpreter_for(x)) if x.size else x
+    return y
+
+
+@partial(jax.jit, static_argnums=1)
+def _padded_softmax(x: jax.Array, interpret: Any) -> jax.Array:
     cols = x.shape[-1]
     multiple = WARPGROUP * VECTOR_BYTES // x.dtype.itemsize if cols <= LONGEST_HELD else TILE
     rows = jnp.pad(x.reshape(-1, cols), [(0, 0), (0, -cols % multiple)], constant_values=-jnp.inf)
@@ -72,7 +78,7 @@ def softmax_mosaic(x: Any) -> jax.Array:
         grid=(len(rows),),
         grid_names=("row",),
         compiler_params=plgpu.CompilerParams(lowering_semantics=plgpu.LoweringSemantics.Warpgroup, approx_math=True),
-        interpret=interpreter_for(rows),
+        interpret=interpret,
     )
     y: jax.Array = kernel(rows)
     return y[:, :cols].reshape(x.shape)

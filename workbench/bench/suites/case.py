@@ -32,3 +32,5 @@ class Case:
     knobs: Mapping[str, Any] = field(default_factory=dict)
     """Keyword arguments for the contenders that take them. A list is swept, and two lists make a heat map."""
     goals: Sequence[Goal] = ()
+    unknown_trips: int | None = None
+    """In counting instructions, the trips of a loop that the data ends."""
