@@ -15,6 +15,9 @@ from workbench.views.figure import MARGIN, WIDTH, fitted
 from workbench.views.layout_panel import panel_drawing, panel_state
 
 ROOM = Size(1080, 220)
+PANEL_AXES = ("block", "warp", "lane", "slot")
+"""The panel counts single elements as registers, and here a register is a whole vector."""
+
 STRIDED = "strided"
 ROWS, COLUMNS = (64, 128), (8, 16, 32, 64, 80, 128, 256)
 DTYPES = ("float32", "float16", "bfloat16", "int32", "uint32", "int16")
@@ -72,7 +75,7 @@ class FragmentsView(View):
             "registers": [{"origin": each.origin, "counts": count_text(each.counts)} for each in registers],
             "instructions": [_instruction_state(*pair) for pair in zip(fragments.instructions, users, strict=True)],
             "uses": np.packbits(uses, axis=1, bitorder="little").tobytes(),
-            "panel": panel_state(fragments.result_layout, ROOM),
+            "panel": panel_state(fragments.result_layout, ROOM) | {"axes": PANEL_AXES},
         }
 
     def _menus(self) -> list[State]:
