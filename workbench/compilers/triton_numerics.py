@@ -16,6 +16,12 @@ from triton.runtime import interpreter
 from workbench.errors import RunError
 
 BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
+FLOAT8 = {
+    "fp8e4nv": ml_dtypes.float8_e4m3fn,
+    "fp8e5": ml_dtypes.float8_e5m2,
+    "fp8e4b8": ml_dtypes.float8_e4m3fnuz,
+    "fp8e5b16": ml_dtypes.float8_e5m2fnuz,
+}
 
 SAME_IN_NUMPY = """abs acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh exp exp2 expm1 floor fmod
 hypot isinf isnan log log10 log1p log2 pow rint signbit sin sinh sqrt tan tanh trunc"""
@@ -43,6 +49,11 @@ def correct_numerics() -> None:
         for name, member in list(vars(module).items()):
             if inspect.isfunction(member) and not name.startswith("_"):
                 setattr(module, name, _libdevice_function(name))
+
+
+def numbers_in(handle: Any) -> Any:
+    """A tensor's values as NumPy numbers. Triton keeps those of fp8 as their bits."""
+    return handle.data.view(FLOAT8[handle.dtype.name]) if handle.dtype.name in FLOAT8 else handle.data
 
 
 def _use_real_bfloat16() -> None:

@@ -46,7 +46,7 @@ class _Reader:
         for line, origin in zip(assembly.lines, assembly.origins, strict=True) if assembly else ():
             if origin:
                 self._code[origin[0]].append(line)
-        self._widths = {place: _widths(lines) for place, lines in self._code.items()}
+        self._widths = {place: access_widths(lines) for place, lines in self._code.items()}
 
     def accesses(self) -> Iterator[Finding]:
         for place, widths in self._widths.items():
@@ -164,7 +164,7 @@ def _conversion_cause(source: Value, target: Value) -> str:
     return ""
 
 
-def _widths(lines: list[str]) -> Counter[tuple[str, int]]:
+def access_widths(lines: list[str]) -> Counter[tuple[str, int]]:
     """The global loads and stores among these instructions, by their bits."""
     counts: Counter[tuple[str, int]] = Counter()
     for line in lines:

@@ -38,16 +38,26 @@ def launches_diverted(launcher: Launcher, config: int = 0, is_for_running: bool 
 def launches_of(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], config: int = 0) -> list[Launch]:
     """A kernel's one launch, or each that a host function makes. The host function runs, and its kernels do not."""
     require_triton()
-    from workbench.compilers.triton_kernels import is_kernel
-
-    if is_kernel(function) or not callable(function) or _has_kernels_signature(function):
+    if not is_host_function(function):
         return [bind(function, (1,), args, kwargs, config, is_for_running=False)]
 
-    name = getattr(function, "__name__", repr(function))
     launches: list[Launch] = []
+    with launches_diverted(launches.append, config, is_for_running=False):
+        call_host(function, args, kwargs, launches)
+    return launches
+
+
+def is_host_function(function: Any) -> bool:
+    from workbench.compilers.triton_kernels import is_kernel
+
+    return callable(function) and not is_kernel(function) and not _has_kernels_signature(function)
+
+
+def call_host(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], launches: list[Launch]) -> None:
+    """Call a host function whose launches are diverted into `launches`, and see that it makes one."""
+    name = getattr(function, "__name__", repr(function))
     try:
-        with launches_diverted(launches.append, config, is_for_running=False):
-            function(*args, **kwargs)
+        function(*args, **kwargs)
     except WorkbenchError:
         raise
     except Exception as error:
@@ -56,7 +66,6 @@ def launches_of(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], co
 
     if not launches:
         raise WorkbenchError(f"{name} launched no Triton kernel. Pass a @triton.jit kernel or a function that does.")
-    return launches
 
 
 def _has_kernels_signature(function: Any) -> bool:

@@ -5,7 +5,10 @@ would in place.
 """
 
 import ctypes
+import mmap
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +16,25 @@ from numpy.typing import NDArray
 from workbench.errors import RunError, WorkbenchError
 from workbench.runtime import cuda
 from workbench.runtime.arrays import Array
+from workbench.runtime.launches import Launch
 
 ALIGNMENT = 16
+PAGE = 4096
 
 Bytes = NDArray[np.uint8]
+
+
+class Pages(NamedTuple):
+    """Some of a block's content, for a worker that needs no more. The rest reads as zeros there."""
+
+    numbers: NDArray[np.int64]
+    content: Bytes
+    """Those pages, one after another. Only the block's last page can be short."""
+
+    @classmethod
+    def of(cls, content: Bytes, numbers: NDArray[np.int64]) -> "Pages":
+        pages = [content[number * PAGE : (number + 1) * PAGE] for number in numbers.tolist()]
+        return cls(numbers, np.concatenate([content[:0], *pages]))
 
 
 @dataclass(frozen=True)
@@ -36,6 +54,12 @@ class Block:
         content = np.empty(self.size, np.uint8)
         self._copy(content.ctypes.data, self.start, self.size)
         return content
+
+    def in_place(self) -> Bytes:
+        """The memory itself, if it is the host's. It is valid while the block's arrays are alive."""
+        if self.on_gpu:
+            return self.read()
+        return np.asarray((ctypes.c_uint8 * self.size).from_address(self.start), np.uint8)
 
     def check_writes(self, before: Bytes, after: Bytes) -> None:
         """Refuse a change to a read-only array, unless it came through a writable view of the same memory."""
@@ -68,6 +92,35 @@ def moved(array: Array, blocks: list[Block], starts: list[int]) -> Array:
         if array in block.arrays:
             return replace(array, address=start + array.address - block.start)
     return array
+
+
+def in_copies(launch: Launch, contents: Sequence[Bytes | Pages]) -> tuple[Launch, list[Bytes], list[int]]:
+    """The launch on this process's own copy of each block, those copies, and the block that each array is in."""
+    blocks = blocks_of(launch.arrays)
+    copies = [_aligned_copy(content, block) for content, block in zip(contents, blocks, strict=True)]
+    starts = [copy.ctypes.data for copy in copies]
+    moved_launch = launch.with_arrays(lambda array: replace(moved(array, blocks, starts), on_gpu=False))
+    return moved_launch, copies, [block_index(array, blocks) for array in launch.arrays]
+
+
+def block_index(array: Array, blocks: list[Block]) -> int:
+    return next(index for index, block in enumerate(blocks) if array in block.arrays)
+
+
+def untouched_bytes(size: int) -> Bytes:
+    """Zeros that take memory only where they are used. NumPy's own would take it two megabytes at a time."""
+    return np.frombuffer(mmap.mmap(-1, size + 1, access=mmap.ACCESS_COPY), np.uint8, size)
+
+
+def _aligned_copy(content: Bytes | Pages, block: Block) -> Bytes:
+    shift = block.start % ALIGNMENT
+    copy = untouched_bytes(shift + block.size)[shift:]
+    if isinstance(content, Pages):
+        for index, number in enumerate(content.numbers.tolist()):
+            copy[number * PAGE : (number + 1) * PAGE] = content.content[index * PAGE : (index + 1) * PAGE]
+    else:
+        copy[:] = content
+    return copy
 
 
 def require_memory(arrays: list[Array]) -> None:

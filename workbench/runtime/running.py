@@ -4,6 +4,8 @@
 success. `launch` is for kernels that are known to be sound, and on a GPU it uses the arrays where they are.
 """
 
+import math
+import time
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -17,15 +19,17 @@ from workbench.errors import RunError
 from workbench.runtime import cuda
 from workbench.runtime.bounds import Bounds
 from workbench.runtime.compiling import COMPILER_SETTINGS, default_target, plan_launch
+from workbench.runtime.connection import available_gpu
 from workbench.runtime.hosts import diverted_to
 from workbench.runtime.launches import Grid, Launch, bind, check_index, take_index
-from workbench.runtime.memory import ALIGNMENT, Block, Bytes, blocks_of, moved, require_memory
+from workbench.runtime.memory import ALIGNMENT, Bytes, blocks_of, in_copies, moved, require_memory
+from workbench.runtime.progress import Turns
 from workbench.runtime.workers import JobFailed, Worker
 
 INTERPRETER_WORKER = Worker(
     "workbench.compilers.triton_interpret", may_grow=False, **COMPILER_SETTINGS | {"TRITON_INTERPRET": "1"}
 )
-GPU_WORKER = Worker("workbench.compilers.triton_kernels", may_grow=False, **COMPILER_SETTINGS)
+GPU_WORKER = Worker("workbench.compilers.triton_kernels", "gpu", may_grow=False, **COMPILER_SETTINGS)
 
 
 def run(kernel: Any, grid: Grid, /, *args: Any, **kwargs: Any) -> None:
@@ -40,7 +44,7 @@ def run(kernel: Any, grid: Grid, /, *args: Any, **kwargs: Any) -> None:
     config = take_index("config", kernel, kwargs)
     bound = bind(kernel, grid, args, kwargs, config)
     check_index("config", config, len(bound.configs))
-    (GPU_WORKER if cuda.attached_gpu() else INTERPRETER_WORKER).start()
+    (GPU_WORKER if available_gpu() else INTERPRETER_WORKER).start()
     # The interpreter runs much that the compiler refuses, and a kernel should not seem right only for lack of a GPU.
     plan_launch(bound, find_target(default_target())).first_stage  # noqa: B018
     launch_in_worker(bound)
@@ -68,12 +72,19 @@ def launch_here(bound: Launch) -> None:
 def launch_in_worker(bound: Launch) -> None:
     require_memory(bound.arrays)
     blocks = blocks_of(bound.arrays)
-    contents = [block.read() for block in blocks]
-    portable = bound.with_arrays(partial(replace, owner=None))
+    before = [block.read() for block in blocks]
+    parcel = pack(bound.with_arrays(partial(replace, owner=None)))
 
-    worker = GPU_WORKER if cuda.attached_gpu() else INTERPRETER_WORKER
+    worker = GPU_WORKER if available_gpu() else INTERPRETER_WORKER
+    changed: dict[int, Bytes] = {}
     try:
-        changed = worker.call(_run_on_copies, pack(portable), contents, echo=True)
+        with Turns(f"Running {bound.kernel.__name__}", math.prod(bound.grid)) as turns:
+            while turns.done < turns.programs:
+                contents = [changed.get(index, content) for index, content in enumerate(before)]
+                seconds = turns.seconds_for(sum(map(len, contents)))
+                changes, done = worker.call(_run_on_copies, parcel, contents, turns.done, seconds, echo=True)
+                changed |= changes
+                turns.advance_to(done)
     except JobFailed as failure:
         raise RunError(f"Running {bound.kernel.__name__} {failure}.") from None
     except RunError:
@@ -81,36 +92,36 @@ def launch_in_worker(bound: Launch) -> None:
         raise
 
     for index, content in changed.items():
-        blocks[index].check_writes(contents[index], content)
+        blocks[index].check_writes(before[index], content)
     for index, content in changed.items():
         blocks[index].write(content)
 
 
-def _run_on_copies(parcel: Parcel, contents: list[Bytes]) -> dict[int, Bytes]:
-    """The job: run on the given contents of each block, and return those that changed."""
-    bound: Launch = parcel.open()
-    blocks = blocks_of(bound.arrays)
-    copies = [_aligned_copy(content, block) for content, block in zip(contents, blocks, strict=True)]
-    starts = [copy.ctypes.data for copy in copies]
-    bound = bound.with_arrays(lambda array: replace(moved(array, blocks, starts), on_gpu=False))
+def _run_on_copies(parcel: Parcel, contents: list[Bytes], first: int, seconds: float) -> tuple[dict[int, Bytes], int]:
+    """The job: run on the given contents of each block. Gives those that changed, and how many programs are done.
 
+    A GPU runs the whole launch. The interpreter runs from program `first` on, for about `seconds`.
+    """
+    bound, copies, _ = in_copies(parcel.open(), contents)
+    done = math.prod(bound.grid)
     if cuda.attached_gpu():
         _launch_on_gpu(bound)
     else:
-        from workbench.compilers.triton_interpret import interpret
-
-        bounds = Bounds()
-        bound = bound.with_arrays(bounds.admit)
-        interpret(bound.kernel, bound.grid, bound.args, bound.kwargs, bounds, parcel.sources)
-    return {index: copy for index, copy in enumerate(copies) if not np.array_equal(copy, contents[index])}
+        done = _interpret(bound, parcel, range(first, done), time.monotonic() + seconds)
+    return {index: copy for index, copy in enumerate(copies) if not np.array_equal(copy, contents[index])}, done
 
 
-def _aligned_copy(content: Bytes, block: Block) -> Bytes:
-    room = np.empty(block.size + ALIGNMENT, np.uint8)
-    shift = (block.start - room.ctypes.data) % ALIGNMENT
-    copy = room[shift : shift + block.size]
-    copy[:] = content
-    return copy
+def _interpret(bound: Launch, parcel: Parcel, numbers: range, deadline: float) -> int:
+    from workbench.compilers.triton_interpret import program_runner
+
+    bounds = Bounds()
+    bound = bound.with_arrays(bounds.admit)
+    run_program = program_runner(bound.kernel, bound.grid, bound.args, bound.kwargs, bounds, parcel.sources)
+    for number in numbers:
+        run_program(number)
+        if time.monotonic() > deadline:
+            return number + 1
+    return numbers.stop
 
 
 def _launch_on_gpu(bound: Launch) -> None:

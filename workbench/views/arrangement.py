@@ -47,6 +47,12 @@ class Arrangement:
     """A template with a {} for each of a slice's coordinates."""
     across: int = 1
     """How many slices lie side by side."""
+    row_numbers: Ints = ()
+    """For a window on something larger: what each row is numbered, and the first column."""
+    first_column: int = 0
+
+    def row_number(self, row: int) -> int:
+        return self.row_numbers[row] if self.row_numbers else row * (self.columns if self.wrapped else 1)
 
     @property
     def slices(self) -> int:

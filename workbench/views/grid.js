@@ -14,7 +14,7 @@ import { PackedArray } from "./packing.js";
  *   smallest_font: number, smallest_cell: Size,
  * }} Labelling
  * @typedef {{
- *   rows: number, columns: number, length: number, wrapped: boolean,
+ *   rows: number, columns: number, length: number, wrapped: boolean, row_numbers: number[], first_column: number,
  *   slices: number, across: number, slice_shape: number[], slice_name: string, name_width: number,
  * }} Arrangement
  * @typedef {{
@@ -83,6 +83,14 @@ export class Grid {
  */
 export function digitOf(number, digit) {
   return ((number / digit[0]) | 0) % digit[1];
+}
+
+/**
+ * @param {Arrangement} arrangement
+ * @param {number} row
+ */
+export function rowNumber({ row_numbers, wrapped, columns }, row) {
+  return row_numbers[row] ?? row * (wrapped ? columns : 1);
 }
 
 /**

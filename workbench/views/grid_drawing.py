@@ -82,7 +82,14 @@ class Part:
         for left in self.lefts:
             for column in _ticks(self.columns, self.cell.width, 30):
                 x = left + (column + 0.5) * self.cell.width
-                numbers.text(x, TICK_HEIGHT / 2, str(column), TICK_FONT, FAINT_INK, anchor="middle")
+                numbers.text(
+                    x,
+                    TICK_HEIGHT / 2,
+                    str(column + self.grid.arrangement.first_column),
+                    TICK_FONT,
+                    FAINT_INK,
+                    anchor="middle",
+                )
 
         text = self.grid.caption if self.whole else f"{self.grid.caption}   (part)"
         return stacked(caption(text, self.width), numbers)
@@ -94,7 +101,7 @@ class Part:
         for band, top in enumerate(self.tops):
             for row in _ticks(self.rows, self.cell.height, 12 if self.cell.height >= 12 else 20):
                 y = top + (row + 0.5) * self.cell.height
-                drawing.text(self.lefts[0] - 5, y, str(row * _row_step(grid)), TICK_FONT, FAINT_INK, anchor="end")
+                drawing.text(self.lefts[0] - 5, y, str(shown.row_number(row)), TICK_FONT, FAINT_INK, anchor="end")
 
             for number, left in zip(range(band * shown.across, shown.slices), self.lefts, strict=False):
                 cells = grid.cells_at(number, np.arange(self.rows), np.arange(self.columns))
@@ -224,9 +231,5 @@ def _ticks(count: int, cell: float, spacing: float) -> range:
     return range(0, count, 1 << max(0, math.ceil(math.log2(spacing / cell))))
 
 
-def _row_step(grid: Grid) -> int:
-    return grid.arrangement.columns if grid.arrangement.wrapped else 1
-
-
 def _gutter(grid: Grid) -> float:
-    return text_width(str((grid.arrangement.rows - 1) * _row_step(grid)), TICK_FONT) + 8
+    return text_width(str(grid.arrangement.row_number(grid.arrangement.rows - 1)), TICK_FONT) + 8

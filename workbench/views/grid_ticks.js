@@ -2,7 +2,7 @@
 
 /** @import { Axis, Camera } from "./grid_camera.js" */
 import { element } from "./dom.js";
-import { coordinatesOf, filled } from "./grid.js";
+import { coordinatesOf, filled, rowNumber } from "./grid.js";
 import { multiples } from "./grid_camera.js";
 
 const COLUMN_SPACING = 30;
@@ -13,10 +13,12 @@ const TICK_HEIGHT = 12;
 
 /** @param {Camera} camera */
 export function ticks(camera) {
-  const { columns, wrapped, slice_shape, slice_name, name_width } = camera.grid.arrangement;
-  const across = ticksAlong(camera.x, COLUMN_SPACING).map(({ index, at }) => tick("column", index, at, 0));
+  const { first_column, slice_shape, slice_name, name_width } = camera.grid.arrangement;
+  const across = ticksAlong(camera.x, COLUMN_SPACING).map(({ index, at }) =>
+    tick("column", first_column + index, at, 0),
+  );
   const down = ticksAlong(camera.y, camera.y.cell >= TICK_HEIGHT ? TICK_HEIGHT : ROW_SPACING).map(({ index, at }) =>
-    tick("row", wrapped ? index * columns : index, 0, at),
+    tick("row", rowNumber(camera.grid.arrangement, index), 0, at),
   );
 
   const roomForNames = slice_shape.length > 0 && camera.x.pitch + 1 >= name_width;

@@ -4,7 +4,7 @@
 /** @import { Marks } from "./grid_marks.js" */
 import { BLEED } from "./canvas.js";
 import { element } from "./dom.js";
-import { BLANK, Grid } from "./grid.js";
+import { BLANK, Grid, rowNumber } from "./grid.js";
 import { Camera, clamp, scaled } from "./grid_camera.js";
 import { paintMarks } from "./grid_marks.js";
 import { paintGrid } from "./grid_painter.js";
@@ -85,8 +85,8 @@ export class GridView {
     this.#marks = {};
     this.#cursor = BLANK;
 
-    const { rows, columns, wrapped } = grid.arrangement;
-    this.root.style.setProperty("--wb-gutter", `${String((rows - 1) * (wrapped ? columns : 1)).length}ch`);
+    const lastRow = rowNumber(grid.arrangement, grid.arrangement.rows - 1);
+    this.root.style.setProperty("--wb-gutter", `${String(lastRow).length}ch`);
     this.#caption.textContent = state.caption;
     this.#labelsButton.hidden = state.labellings.length === 0;
     this.#stage.ariaLabel = `${state.caption}. Arrow keys choose a cell, Enter pins it, and plus and minus zoom.`;
