@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from workbench.errors import CompileError, RunError, WorkbenchError
 
 if TYPE_CHECKING:
+    from workbench import algorithms as algorithms
     from workbench.bench import benchmark as benchmark
     from workbench.layouts import Layout as Layout
     from workbench.layouts import bank_conflicts as bank_conflicts
@@ -18,10 +19,12 @@ if TYPE_CHECKING:
     from workbench.loading import load as load
     from workbench.lowering import Lowering as Lowering
     from workbench.lowering.differences import diff as diff
+    from workbench.runtime.connection import connect as connect
     from workbench.runtime.descriptors import descriptor as descriptor
     from workbench.runtime.dispatch import lower as lower
     from workbench.runtime.fragmenting import fragments as fragments
     from workbench.runtime.running import run as run
+    from workbench.runtime.tracing import trace as trace
     from workbench.views.explorer import explore as explore
 
 __version__ = "0.1.0"
@@ -33,10 +36,12 @@ _HOMES = {
     "layout": "layouts",
     "reduction": "layouts",
     "Lowering": "lowering",
+    "connect": "runtime.connection",
     "descriptor": "runtime.descriptors",
     "lower": "runtime.dispatch",
     "fragments": "runtime.fragmenting",
     "run": "runtime.running",
+    "trace": "runtime.tracing",
     "benchmark": "bench",
     "load": "loading",
     "diff": "lowering.differences",
@@ -49,10 +54,12 @@ __all__ += list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "algorithms":
+        return import_module("workbench.algorithms")
     if name not in _HOMES:
         raise AttributeError(f"module 'workbench' has no attribute {name!r}")
     return getattr(import_module(f"workbench.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "algorithms"]

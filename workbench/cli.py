@@ -81,6 +81,17 @@ def show(options: argparse.Namespace) -> int:
     return 0
 
 
+def serve(options: argparse.Namespace) -> int:
+    """Share this machine and its GPU with a class, whose notebooks reach it with wb.connect."""
+    from workbench.runtime.connection import require_dask
+
+    require_dask()
+    from workbench.runtime import serving
+
+    serving.serve(options.address, options.certificate, options.join, options.jobs)
+    return 0
+
+
 def bench(options: argparse.Namespace) -> int:
     """Time the built-in kernels beside their peers. With no GPU, check them and time the peers on the CPU."""
     from workbench.bench.command import run_suite
@@ -88,12 +99,36 @@ def bench(options: argparse.Namespace) -> int:
     return run_suite(options.out, options.families, options.minutes)
 
 
+def export(options: argparse.Namespace) -> int:
+    """Run lessons, and write each as a page that works with no network or Python."""
+    from workbench.course import exporting
+
+    status, lessons = 0, options.lessons or [_shipped("notebooks")]
+    for result in exporting.export(lessons, options.out, options.settings, options.seconds):
+        if isinstance(result, WorkbenchError):
+            print(_printable(f"workbench: {result}"), file=sys.stderr)
+            status = 1
+        else:
+            print(f"Wrote {result} ({result.stat().st_size / 1e6:.1f} MB)", flush=True)
+    return status
+
+
+def grade(options: argparse.Namespace) -> int:
+    """Check the exercises in submitted notebooks, and write a CSV. This runs the learners' code as you."""
+    from workbench.course import grading
+
+    for row in grading.grade(options.folder, options.out, options.seconds, options.exercises):
+        print(_printable(str(row)), flush=True)
+    print(f"Wrote {options.out}")
+    return 0
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="workbench", description="See how GPU kernels work.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     parsers = {}
-    for command in (lab, doctor, layout, show, bench):
+    for command in (lab, doctor, layout, show, bench, export, grade, serve):
         about = command.__doc__
         parsers[command.__name__] = commands.add_parser(command.__name__, help=about, description=about)
         parsers[command.__name__].set_defaults(command=command)
@@ -107,9 +142,21 @@ def _parser() -> argparse.ArgumentParser:
     parsers["show"].add_argument("file", type=Path)
     parsers["show"].add_argument("--kernel", type=_name_or_index, default=-1, help="of several; by default the latest")
     parsers["show"].add_argument("--out", help="a .html, .png, .svg or .wbl file to write")
+    parsers["serve"].add_argument("address", nargs="?", default="127.0.0.1", help="any but loopback needs TLS")
+    parsers["serve"].add_argument("--certificate", type=Path, help="the class's key and certificate, in one file")
+    parsers["serve"].add_argument("--join", action="store_true", help="add this machine to the cluster at the address")
+    parsers["serve"].add_argument("--jobs", type=int, help="how many at a time; by default one for each core")
     parsers["bench"].add_argument("families", nargs="*", metavar="family", help="such as softmax; by default, all")
     parsers["bench"].add_argument("--minutes", type=float, help="no point starts after this; 4.5 on a GPU, else 1.25")
     parsers["bench"].add_argument("--out", type=Path, default=Path("results"), help="the folder for data and plots")
+    parsers["export"].add_argument("lessons", nargs="*", type=Path, help="notebooks or folders; by default the course")
+    parsers["export"].add_argument("--out", type=Path, default=Path("handout"), help="the folder for the pages")
+    parsers["export"].add_argument("--settings", type=int, default=12, help="the most to compile for each explorer")
+    parsers["export"].add_argument("--seconds", type=float, default=1800, help="the time limit for each lesson")
+    parsers["grade"].add_argument("folder", type=Path, help="searched for notebooks, with the folders inside it")
+    parsers["grade"].add_argument("--out", type=Path, default=Path("grades.csv"), help="by default grades.csv")
+    parsers["grade"].add_argument("--seconds", type=float, default=300, help="the time limit for each notebook")
+    parsers["grade"].add_argument("--exercises", type=Path, help="a .py file of your own exercises, to check as well")
     return parser
 
 
@@ -125,7 +172,7 @@ def _name_or_index(text: str) -> str | int:
 
 def _printable(text: str) -> str:
     """A file's text must not drive the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text)
 
 
 def _shipped(folder: str) -> Path:

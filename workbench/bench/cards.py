@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from workbench.runtime.cuda import attached_gpu
+from workbench.runtime.connection import available_gpu
 
 LANES = 4 * 32
 """In each cycle a multiprocessor's four schedulers can each issue one instruction for a warp."""
@@ -28,5 +28,5 @@ H100 = Card("H100 SXM", "sm_90", bandwidth=3.352e12, issue_rate=132 * LANES * 1.
 
 def card_for_estimates() -> Card:
     """The attached GPU, or an H100 where there is none."""
-    gpu = attached_gpu()
+    gpu = available_gpu()
     return Card(gpu.name, gpu.target, gpu.peak_bandwidth, gpu.multiprocessors * LANES * gpu.hertz) if gpu else H100

@@ -17,7 +17,7 @@ from workbench.bench.suites.case import Case
 from workbench.bench.sweep import INTERRUPTED, Sweep
 from workbench.errors import WorkbenchError, suggestion
 from workbench.files import write_whole
-from workbench.runtime.cuda import attached_gpu
+from workbench.runtime.connection import available_gpu
 
 GPU_MINUTES, CPU_MINUTES = 4.5, 1.25
 OUT_OF_TIME = "The time ran out; --minutes gives more."
@@ -34,7 +34,7 @@ def run_suite(folder: Path, families: list[str], minutes: float | None = None) -
 
     write_whole(folder / "summary.txt", b"")  # a folder that cannot be written should cost no time
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # the GPU's memory is for the worker
-    run = _Run(folder, 60 * (minutes or (GPU_MINUTES if attached_gpu() else CPU_MINUTES)))
+    run = _Run(folder, 60 * (minutes or (GPU_MINUTES if available_gpu() else CPU_MINUTES)))
     for family in dict.fromkeys(families or FAMILIES):
         run.add(family)
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from workbench.bench.results import Point
+from workbench.runtime.connection import available_gpu
 from workbench.runtime.cuda import attached_gpu
 from workbench.runtime.timing import time_call
 
@@ -19,7 +20,7 @@ BLOCKS = (1024, 4096, 16384)
 
 def limit_bytes() -> int:
     """The size of the array: many times the last cache of a GPU, or of most CPUs."""
-    return 2**29 if attached_gpu() else 2**27
+    return 2**29 if available_gpu() else 2**27
 
 
 def timed_limit(point: Point) -> Point:

@@ -6,7 +6,7 @@ from workbench.bench.loading import load
 from workbench.bench.results import BenchmarkResult
 from workbench.bench.sweep import measured
 from workbench.errors import WorkbenchError, suggestion
-from workbench.runtime.cuda import attached_gpu
+from workbench.runtime.connection import available_gpu
 
 FOLDER = Path(__file__).parent / "recorded"
 """Holds the .json files that `workbench bench` wrote on a GPU."""
@@ -22,7 +22,7 @@ def kernel_benchmark(name: str) -> BenchmarkResult:
     That is a run on the GPU, or else the recording that ships with the package, or else a run on the CPU with the
     bound estimated for an H100. The result says which it is.
     """
-    if attached_gpu() is None and name in recorded_names():
+    if available_gpu() is None and name in recorded_names():
         return load(FOLDER / f"{name}.json")
 
     from workbench.bench.suites import FAMILIES, cases_of, sweep_of

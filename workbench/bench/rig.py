@@ -10,7 +10,7 @@ from workbench.bench import jobs
 from workbench.bench.limits import limit_bytes
 from workbench.bench.results import Point
 from workbench.errors import WorkbenchError
-from workbench.runtime.cuda import attached_gpu
+from workbench.runtime.connection import available_gpu
 from workbench.runtime.workers import JobFailed, Worker, time_limit
 
 
@@ -18,9 +18,9 @@ class Rig:
     """Its worker ends with the `with` block, so that the GPU's memory is free again afterwards."""
 
     def __init__(self) -> None:
-        platform = {} if attached_gpu() else {"JAX_PLATFORMS": "cpu"}
+        platform = {} if available_gpu() else {"JAX_PLATFORMS": "cpu"}
         settings = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "TRITON_INTERPRET": "0", **platform}
-        self._worker = Worker("jax", may_grow=True, **settings)
+        self._worker = Worker("jax", "timing", may_grow=True, **settings)
         self._seconds = 2 * time_limit()
         self._limits: dict[str, Point] = {}
         self._is_running = False

@@ -10,16 +10,17 @@ from typing import Any
 
 from workbench.bench import jobs
 from workbench.bench.cards import card_for_estimates
-from workbench.bench.estimates import estimate_launches
+from workbench.bench.counting import Counting
 from workbench.bench.experiment import Experiment, Function, LimitKind, experiment_of
-from workbench.bench.results import BenchmarkResult, Counts, Point
+from workbench.bench.results import BenchmarkResult, Point
 from workbench.bench.rig import Rig
 from workbench.compilers.parcels import Parcel, pack
-from workbench.errors import CompileError, WorkbenchError
+from workbench.errors import WorkbenchError
 from workbench.runtime import timing
 from workbench.runtime.compiling import setting_text
-from workbench.runtime.cuda import attached_gpu
-from workbench.runtime.machine import cpu_name, installed_versions
+from workbench.runtime.connection import available_gpu, job_machine
+from workbench.runtime.machine import MEASURED_PACKAGES
+from workbench.runtime.workers import spread
 
 INTERRUPTED = "The run was interrupted."
 TOO_FAST = "That is faster than the card's memory. Its bytes are overstated, or part of its work is not a kernel."
@@ -68,8 +69,15 @@ def measured(sweep: "Sweep") -> BenchmarkResult:
 class Sweep:
     """An experiment's points, filled in one by one. It can be stopped at any moment, and taken up again."""
 
-    def __init__(self, experiment: Experiment, name: str = "", sources: dict[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        experiment: Experiment,
+        name: str = "",
+        sources: dict[str, str] | None = None,
+        counting: Counting | None = None,
+    ) -> None:
         self.name = name
+        self._counting = counting or Counting()
         self._experiment = experiment
         self._sources = sources or {}
         self._parcel = pack(experiment)
@@ -92,45 +100,50 @@ class Sweep:
 
     def time(self, rig: Rig, deadline: float = math.inf) -> None:
         """Check and time the waiting points, until `time.monotonic()` passes the deadline."""
-        for index in self.waiting:
-            if time.monotonic() > deadline:
-                return
-            point = self._points[index]
-            self._show(rig, "timing", index)
+        waiting = self.waiting
+        if waiting and time.monotonic() < deadline:
+            self._show(rig, "timing", waiting[0])
             self._limit = rig.limit(self._experiment.limit)
+        spread(lambda index: self._time(rig, index) if time.monotonic() < deadline else None, waiting)
 
-            # Interpreters are slow, so each setting is checked at one size. Only Triton's can be left out of a call.
-            was_checked = point.label in self._interpreted_at
-            if was_checked and point.contender not in self._launching:
-                outcome = jobs.Outcome(replace(point, status="needs-gpu", note=jobs.NOT_TIMED))
-            else:
-                outcome = rig.call(point, jobs.measure, self._parcel, point, not was_checked)
+    def _time(self, rig: Rig, index: int) -> None:
+        point = self._points[index]
+        self._show(rig, "timing", index)
 
-            self._points[index] = outcome.point
-            if outcome.point.status == "needs-gpu" and outcome.was_checked:
-                self._interpreted_at[point.label] = point.size
-            if outcome.launches:
-                self._uncounted[index] = outcome.launches
-                self._launching.add(point.contender)
+        # Interpreters are slow, so each setting is checked at one size. Only Triton's can be left out of a call.
+        was_checked = point.label in self._interpreted_at
+        if was_checked and point.contender not in self._launching:
+            outcome = jobs.Outcome(replace(point, status="needs-gpu", note=jobs.NOT_TIMED))
+        else:
+            outcome = rig.call(point, jobs.measure, self._parcel, point, not was_checked)
+
+        self._points[index] = outcome.point
+        if outcome.point.status == "needs-gpu" and outcome.was_checked:
+            self._interpreted_at[point.label] = point.size
+        if outcome.launches:
+            self._uncounted[index] = outcome.launches
+            self._launching.add(point.contender)
 
     def count(self, rig: Rig, deadline: float = math.inf) -> None:
         """Count the instructions of the points that launched Triton kernels, the largest sizes first."""
         while self._uncounted and time.monotonic() < deadline:
             index, parcel = self._uncounted.popitem()
             self._show(rig, "counting", index)
-            self._points[index] = _counted(self._points[index], parcel, self._card.target)
+            self._points[index] = self._counting.counted(
+                self._points[index], parcel, self._experiment, self._card.target
+            )
 
     def result(self, why_unfinished: str) -> BenchmarkResult:
-        gpu = attached_gpu()
+        cpu, gpu, versions = job_machine()
         return BenchmarkResult(
             [self._explained(point, why_unfinished) for point in self._points],
             self._explained(self._limit, why_unfinished),
             self._peers(),
-            device=gpu.name if gpu else cpu_name(),
+            device=gpu.name if gpu else cpu,
             on_gpu=gpu is not None,
             card=self._card,
             date=datetime.date.today().isoformat(),
-            versions=installed_versions("triton", "jax", "numpy", "torch", "cupy-cuda12x", "cupy-cuda13x"),
+            versions={name: versions[name] for name in MEASURED_PACKAGES if name in versions},
             method=timing.GPU_METHOD if gpu else timing.CPU_METHOD,
             size_label=self._experiment.size_label,
             sources=self._sources,
@@ -142,12 +155,12 @@ class Sweep:
             return replace(point, note=why_unfinished)
         if point.status == "needs-gpu":
             size = self._interpreted_at.get(point.label)
-            return _noted(point, f"The interpreter's result is right at {size:,}." if size else "It was not checked.")
+            return point.noting(f"The interpreter's result is right at {size:,}." if size else "It was not checked.")
 
         # Below twice the cache's size, a result can sit in the cache and never cost its write.
-        gpu = attached_gpu()
+        gpu = available_gpu()
         is_too_fast = gpu and point.bytes > 2 * gpu.l2_bytes and (point.throughput or 0) > 1.1 * gpu.peak_bandwidth
-        return _noted(point, TOO_FAST) if is_too_fast else point
+        return point.noting(TOO_FAST) if is_too_fast else point
 
     def _peers(self) -> list[str]:
         """Where Triton does not divide the contenders in two, the first is compared with the rest."""
@@ -161,19 +174,3 @@ class Sweep:
     def _show(self, rig: Rig, doing: str, index: int) -> None:
         point = self._points[index]
         rig.show(f"{self.name} {doing} {index + 1} of {len(self._points)}: {point.label} at {point.size:,}".strip())
-
-
-def _counted(point: Point, launches: Parcel, target: str) -> Point:
-    try:
-        cost = estimate_launches(launches.open(), target)
-    except WorkbenchError as error:
-        if isinstance(error, CompileError) and not point.samples:  # the interpreter runs much that cannot be compiled
-            return replace(point, status="failed", note=jobs.note_for(error))
-        return _noted(point, f"Its instructions were not counted: {jobs.note_for(error).partition('. ')[0]}.")
-
-    counts = Counts(cost.instructions, max(cost.traffic, point.bytes), cost.spill_bytes)
-    return replace(point, counts=counts) if cost.instructions else point
-
-
-def _noted(point: Point, note: str) -> Point:
-    return replace(point, note=f"{point.note} {note}".strip())

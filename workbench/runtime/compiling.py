@@ -17,7 +17,7 @@ from workbench.lowering import Lowering, Pass, Source
 from workbench.lowering.passes import chained
 from workbench.lowering.source import excerpt
 from workbench.runtime.arrays import Array
-from workbench.runtime.cuda import attached_gpu
+from workbench.runtime.connection import available_gpu
 from workbench.runtime.hosts import launches_of
 from workbench.runtime.launches import Launch, check_index, require_triton, take_index
 from workbench.runtime.workers import JobFailed, Worker, time_limit
@@ -30,7 +30,7 @@ COMPILER_SETTINGS = {
     "TRITON_FRONT_END_DEBUGGING": "0",
     "OPENBLAS_NUM_THREADS": "1",
 }
-EARLY_WORKER = Worker("workbench.compilers.triton_compile", may_grow=False, **COMPILER_SETTINGS)
+EARLY_WORKER = Worker("workbench.compilers.triton_compile", "early", may_grow=False, **COMPILER_SETTINGS)
 LATE_WORKER = Worker("workbench.compilers.triton_compile", may_grow=False, **COMPILER_SETTINGS)
 EARLY_STAGES = ("ttir", "gluon", "ttgir")
 
@@ -104,7 +104,7 @@ def disassemble(cubin: bytes) -> str:
 
 
 def default_target() -> str:
-    gpu = attached_gpu()
+    gpu = available_gpu()
     return gpu.target if gpu and gpu.target in TARGETS else "sm_90"
 
 

@@ -22,6 +22,7 @@ def worker_for(gpu: str) -> Worker:
     return Worker(
         "workbench.compilers.jax_compile",
         may_grow=True,  # loading the CUDA plugin alone is more than a worker may otherwise grow by
+        WORKBENCH_MOSAIC_GPU=gpu,  # nothing reads this, but a cluster tells its processes apart by their settings
         CUDA_VISIBLE_DEVICES="",
         JAX_ENABLE_COMPILATION_CACHE="false",
         JAX_NUM_CPU_DEVICES=str(MOST_DEVICES),

@@ -5,6 +5,23 @@ import platform
 import re
 from importlib import metadata
 from pathlib import Path
+from typing import NamedTuple
+
+import workbench
+from workbench.runtime.cuda import Gpu, attached_gpu
+
+MEASURED_PACKAGES = ("triton", "jax", "numpy", "torch", "cupy-cuda12x", "cupy-cuda13x")
+
+
+class Machine(NamedTuple):
+    cpu: str
+    gpu: Gpu | None
+    versions: dict[str, str]
+
+
+def this_machine() -> Machine:
+    own = {"Python": platform.python_version(), "kernel-workbench": workbench.__version__}
+    return Machine(cpu_name(), attached_gpu(), own | installed_versions(*MEASURED_PACKAGES))
 
 
 def cpu_name() -> str:

@@ -1,6 +1,7 @@
 """Warm worker processes, so that a crash or an endless job costs one job and never the notebook."""
 
 import os
+import pickle
 import re
 import shutil
 import signal
@@ -9,20 +10,25 @@ import tempfile
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, wait
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TextIO, TypeVar
 from weakref import WeakSet
 
+import cloudpickle
 import psutil
 from joblib.externals.loky import ProcessPoolExecutor, process_executor
 
 from workbench.errors import WorkbenchError
+from workbench.runtime.connection import current_cluster, stay_local
+from workbench.runtime.turns import timing_turn
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 IDLE_SECONDS = 900
@@ -58,6 +64,10 @@ def abandoning_jobs_when(is_unwanted: Callable[[], bool]) -> Iterator[None]:
         _is_unwanted.reset(token)
 
 
+def is_unwanted() -> bool:
+    return _is_unwanted.get()()
+
+
 def time_limit() -> float:
     """The seconds that one stage of a compilation may take."""
     text = os.environ.get("WORKBENCH_TIMEOUT", "60")
@@ -67,22 +77,42 @@ def time_limit() -> float:
         raise WorkbenchError(f"WORKBENCH_TIMEOUT must be a number of seconds, and is {text!r}.") from None
 
 
+Role = Literal["early", "late", "gpu", "timing"]
+"""On a cluster an early job goes first, since a picture waits for it, and the last two take the GPU."""
+
+
+@dataclass(frozen=True)
+class WorkerKind:
+    """What a process is started with. A cluster keeps its own processes of each kind."""
+
+    preload: str
+    role: Role
+    may_grow: bool
+    environment: tuple[tuple[str, str], ...]
+
+
 class Worker:
     """One process that runs one job at a time. It starts on first use, and again after it ends for any reason."""
 
-    def __init__(self, preload: str, *, may_grow: bool = False, **environment: str) -> None:
+    def __init__(self, preload: str, role: Role = "late", /, *, may_grow: bool = False, **environment: str) -> None:
         """Unless it `may_grow`, the process is replaced after a job that leaves it 300 MB larger than at first."""
-        self._may_grow = may_grow
-        self._preload = preload
-        self._environment = environment
+        self._kind = WorkerKind(preload, role, may_grow, tuple(environment.items()))
         self._turn = threading.Lock()
         self._starting = threading.RLock()
         self._pool: Any = None
         self._folder = Path()
         self._settings: dict[str, str] = {}
 
-    def start(self) -> Executor:
+    @classmethod
+    def of_kind(cls, kind: WorkerKind) -> "Worker":
+        return cls(kind.preload, kind.role, may_grow=kind.may_grow, **dict(kind.environment))
+
+    def start(self) -> None:
         """Have the process load its compiler while the caller does other work."""
+        if current_cluster() is None:
+            self._running_pool()
+
+    def _running_pool(self) -> Executor:
         with self._starting:
             if self._pool is None:
                 self._folder = Path(tempfile.mkdtemp(prefix="workbench-"))
@@ -90,11 +120,11 @@ class Worker:
                 self._pool = ProcessPoolExecutor(
                     max_workers=1,
                     timeout=IDLE_SECONDS,
-                    env=self._environment,
+                    env=dict(self._kind.environment),
                     initializer=_become_worker,
-                    initargs=(os.getpid(), self._folder, self._may_grow),
+                    initargs=(os.getpid(), self._folder, self._kind.may_grow),
                 )
-                self._pool.submit(_preload, self._preload)
+                self._preloading = self._pool.submit(_preload, self._kind.preload)
                 # At exit loky waits for every pool's running job, before `atexit` has its turn. It registers that
                 # with this hook again for each new pool, and the last one registered runs first.
                 _started.add(self)
@@ -111,9 +141,17 @@ class Worker:
                 shutil.rmtree(self._folder, ignore_errors=True)
 
     def call(self, job: Callable[..., Result], *args: Any, seconds: float | None = None, echo: bool = False) -> Result:
-        """Run `job(*args)` there, for at most `seconds`. With `echo`, what it printed is printed here."""
-        with self._turn:
-            if _is_unwanted.get()():
+        """Run `job(*args)` there or on the cluster, for at most `seconds`. With `echo`, what it printed is printed."""
+        if cluster := current_cluster():
+            result: Result = cluster.call(self._kind, job, args, seconds, echo)
+            return result
+        return self.call_here(job, args, seconds, sys.stdout if echo else None)
+
+    def call_here(
+        self, job: Callable[..., Result], args: tuple[Any, ...], seconds: float | None, echo: TextIO | None
+    ) -> Result:
+        with self._turn, self._machine_turn():
+            if is_unwanted():
                 raise JobAbandoned
             future = self._submit(job, args)
             try:
@@ -133,23 +171,57 @@ class Worker:
                 raise JobFailed(f"failed ({type(error).__name__}: {error})", self._read("stderr")) from error
             finally:
                 if echo:
-                    sys.stdout.write(self._read("stdout"))
+                    echo.write(self._read("stdout"))
                 if not future.done():
                     self.stop()
             return result
+
+    def _machine_turn(self) -> AbstractContextManager[None]:
+        if self._kind.role != "timing":
+            return nullcontext()
+        self._running_pool()
+        wait([self._preloading])  # nobody else need wait for that
+        return timing_turn()
 
     def _submit(self, job: Callable[..., Any], args: tuple[Any, ...]) -> Future[Any]:
         if self._pool is not None and self._settings == _triton_settings():
             for stream in ("stdout", "stderr"):
                 (self._folder / stream).unlink(missing_ok=True)
             with suppress(BrokenExecutor):
-                return self.start().submit(_run_logged, self._folder, job, args)
+                return self._running_pool().submit(_run_logged, self._folder, job, args)
         self.stop()
-        return self.start().submit(_run_logged, self._folder, job, args)
+        return self._running_pool().submit(_run_logged, self._folder, job, args)
 
     def _read(self, stream: str) -> str:
         file = self._folder / stream
         return file.read_text(errors="replace") if file.exists() else ""
+
+
+def spread(work: Callable[[Item], None], items: Iterable[Item]) -> None:
+    """Do the work for each item in order, as many at once as there are places to time on."""
+    cluster = current_cluster()
+    if cluster is None or cluster.timing_slots == 1:
+        for item in items:
+            work(item)
+        return
+
+    is_over = threading.Event()
+
+    def until_over(item: Item) -> None:
+        with suppress(JobAbandoned), abandoning_jobs_when(is_over.is_set):
+            work(item)
+
+    with ThreadPoolExecutor(cluster.timing_slots) as threads:
+        try:
+            list(threads.map(until_over, items))
+        finally:
+            is_over.set()
+
+
+def run_pickled(job: bytes) -> bytes:
+    function, args = pickle.loads(job)
+    result: bytes = cloudpickle.dumps(function(*args))
+    return result
 
 
 def _stop_all() -> None:
@@ -168,11 +240,12 @@ def _wait_for(future: Future[Any], seconds: float | None) -> None:
         elapsed = time.monotonic() - start
         if seconds is not None and elapsed > seconds:
             raise JobFailed(f"was stopped after {seconds:g} s (WORKBENCH_TIMEOUT sets that limit)")
-        if elapsed > GRACE_SECONDS and _is_unwanted.get()():
+        if elapsed > GRACE_SECONDS and is_unwanted():
             raise JobAbandoned
 
 
 def _become_worker(parent: int, folder: Path, may_grow: bool) -> None:
+    stay_local()
     if may_grow:
         process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize  # loky has no option for this
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Jupyter interrupts a whole process group; the caller decides

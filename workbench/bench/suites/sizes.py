@@ -9,18 +9,19 @@ from typing import Any, TypeVar
 
 import jax
 
-from workbench.runtime.cuda import attached_gpu
+from workbench.runtime.connection import available_gpu
 
 Choice = TypeVar("Choice")
 
 
 def by_device(gpu: Choice, cpu: Choice) -> Choice:
     """The first on a machine with a GPU, and else the second."""
-    return gpu if attached_gpu() else cpu
+    return gpu if available_gpu() else cpu
 
 
-ELEMENTS = by_device(gpu=2**27, cpu=2**14)
-"""On a GPU, 512 MiB of float32: ten times an H100's L2 cache."""
+GPU_ELEMENTS = 2**27
+"""512 MiB of float32: ten times an H100's L2 cache."""
+ELEMENTS = by_device(gpu=GPU_ELEMENTS, cpu=2**14)
 
 
 def random_rows(length: int, dtype: Any = "float32", seed: int = 0, elements: int = ELEMENTS) -> jax.Array:

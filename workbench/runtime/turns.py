@@ -1,0 +1,29 @@
+"""Timings from all the notebooks of one machine take turns, whoever owns them."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+LOCK_FILE = "/tmp/kernel-workbench-timing.lock"
+"""Not under TMPDIR, which can differ between users. It stays empty, and the lock ends with its holder."""
+
+
+@contextmanager
+def timing_turn() -> Iterator[None]:
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    with suppress(FileExistsError):
+        created = os.open(LOCK_FILE, os.O_CREAT | os.O_EXCL)
+        os.fchmod(created, 0o444)
+        os.close(created)
+
+    lock = os.open(LOCK_FILE, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(lock)
