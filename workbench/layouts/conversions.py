@@ -49,14 +49,14 @@ class Conversion(Displayable):
         threads = np.arange(len(needed), dtype=np.int32)
 
         first_holders = source.first_positions.ravel() // source.sizes[-1]
-        crossed: NDArray[np.uint8] = self._by_thread_difference()[first_holders[needed] ^ threads[:, np.newaxis]]
+        crossed: NDArray[np.uint8] = self.by_thread_difference()[first_holders[needed] ^ threads[:, np.newaxis]]
         crossed = crossed.reshape(target.sizes)
 
         common = min(source.sizes[-1], target.sizes[-1])
         crossed[..., :common][source.table[..., :common] == target.table[..., :common]] = _NOTHING
         return crossed
 
-    def _by_thread_difference(self) -> NDArray[np.uint8]:
+    def by_thread_difference(self) -> NDArray[np.uint8]:
         """What an element crosses to reach a thread, by the XOR of that thread's number and its first holder's.
 
         Copies follow one pattern for all elements: if threads 0 and c hold element 0, then whatever thread t

@@ -9,7 +9,7 @@ import { element, viewRoot } from "./dom.js";
 import { GridView } from "./grid_view.js";
 import { PackedArray } from "./packing.js";
 import { counted, elementName, positionsName } from "./readout.js";
-import { Tabs } from "./tabs.js";
+import { Stepper } from "./stepper.js";
 
 /**
  * @typedef {{name: string, words: string, groups: Packed, team: number[], grid: GridState}} Stage
@@ -23,8 +23,7 @@ class ReductionSteps {
   #choice = new Choice((chosen) => this.#mark(chosen?.cell ?? 0));
   #tensor = new GridView(this.#choice.listener("element"));
   #threads = new GridView({ hover() {}, pin() {} });
-  #tabs = new Tabs((index) => this.#show(index));
-  #words = element("p", "wb-step");
+  #stepper = new Stepper((index) => this.#show(index));
   #readout = element("div", "wb-readout");
 
   /** @type {{stage: Stage, grid: Grid} | null} */
@@ -39,23 +38,19 @@ class ReductionSteps {
       "div",
       "wb-panel",
       element("div", "wb-bar", element("strong", "", model.get("summary"))),
-      element("div", "wb-bar", this.#tabs.root),
-      this.#words,
+      this.#stepper.root,
       element("div", "wb-panel-body", this.#tensor.root, side),
       this.#readout,
     );
 
     this.#threads.show(model.get("threads"), "warp", model.get("threads_heights"));
-    this.#tabs.offer(model.get("stages").map((stage) => stage.name));
-    this.#show(Math.min(1, model.get("stages").length - 1));
+    this.#stepper.offer(model.get("stages"), 1);
   }
 
   /** @param {number} index */
   #show(index) {
     const stage = this.#model.get("stages")[index];
     this.#shown = { stage, grid: this.#tensor.show(stage.grid, "warp", this.#model.get("heights")) };
-    this.#tabs.press(index);
-    this.#words.textContent = stage.words;
     this.#choice.announce();
   }
 
