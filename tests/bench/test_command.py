@@ -10,7 +10,8 @@ import jax.numpy as jnp
 import pytest
 
 import workbench as wb
-from workbench.bench import command, fingerprints, kernel_benchmark, load, recordings, suites
+from workbench.bench import Point, command, estimate, fingerprints, kernel_benchmark, load, recordings, suites
+from workbench.bench.counting import Counting
 from workbench.bench.goals import Goal
 from workbench.bench.suites.case import Case
 from workbench.cli import main
@@ -91,7 +92,7 @@ def test_a_gpus_results_are_recordings_until_their_kernel_changes(suite, monkeyp
     assert bench(tmp_path / "out", "made_up") == 0
     assert "copy: 0.2× the copy bandwidth from 2,048: missed" in (tmp_path / "out/summary.txt").read_text()
 
-    monkeypatch.setattr(recordings, "attached_gpu", lambda: None)
+    monkeypatch.setattr(recordings, "available_gpu", lambda: None)
     monkeypatch.setattr(recordings, "FOLDER", tmp_path / "out")
     monkeypatch.setattr(fingerprints, "KERNELS", shutil.copytree(fingerprints.KERNELS, tmp_path / "kernels"))
     recording = kernel_benchmark("copy")
@@ -115,6 +116,18 @@ def test_with_a_gpu_a_lesson_measures_for_itself(suite, monkeypatch):
     assert kernel_benchmark("copy").provenance.startswith("Measured on Pretend GPU")
     with pytest.raises(wb.WorkbenchError, match="Did you mean copy"):
         kernel_benchmark("copi")
+
+
+def test_a_tiny_case_is_counted_as_a_share_of_a_full_one():
+    """One row of 64 leaves most of a program idle, as a batch that fills a GPU would not."""
+    rows = case("copy", kernels.copy, sizes=[64], inputs=lambda size: jnp.ones((1, size)))
+    experiment = suites.sweep_of("softmax", rows).result("").experiment
+    point = Point("ours", {}, 64, "needs-gpu", bytes=2 * 4 * 64)
+
+    counts = Counting(batches=2**10).counted(point, None, experiment, "sm_90").counts
+    tiny = estimate(kernels.copy, jnp.ones(64), target="sm_90")
+    assert counts.traffic == point.bytes
+    assert counts.instructions == pytest.approx(tiny.instructions * 64 / 1024)
 
 
 def test_a_fingerprint_follows_imports_and_is_the_same_on_every_python(monkeypatch, tmp_path):

@@ -70,6 +70,9 @@ class Point:
         quick, _, slow = quantiles(self.samples, n=4, method="inclusive")
         return self.bytes / slow, self.bytes / quick
 
+    def noting(self, note: str) -> "Point":
+        return replace(self, note=f"{self.note} {note}".strip())
+
 
 @dataclass(frozen=True, repr=False)
 class BenchmarkResult(Displayable):
@@ -165,14 +168,17 @@ class BenchmarkResult(Displayable):
 
     def _naming(self, points: list[Point]) -> str:
         """Some points of one contender, by the knobs and sizes that set them apart from its others."""
-        contender = points[0].contender
-        shared = {
-            knob: value for knob, value in points[0].knobs.items() if all(p.knobs.get(knob) == value for p in points)
-        }
-        alike = [p for p in self.points if p.contender == contender and p.knobs.items() >= shared.items()]
+        own = [point for point in self.points if point.contender == points[0].contender]
+        shared = {knob: value for knob, value in _common_knobs(points).items() if knob not in _common_knobs(own)}
+        alike = [point for point in own if point.knobs.items() >= shared.items()]
         sizes = dict.fromkeys(point.size for point in points)
 
         name = replace(points[0], knobs=shared).label
         if any(point.size not in sizes for point in alike):
             name += " at " + ", ".join(f"{size:,}" for size in sizes)
         return name + ", in some settings" * (sum(point.size in sizes for point in alike) > len(points))
+
+
+def _common_knobs(points: list[Point]) -> dict[str, str]:
+    first = points[0].knobs if points else {}
+    return {knob: value for knob, value in first.items() if all(point.knobs.get(knob) == value for point in points)}
