@@ -19,7 +19,8 @@ def run_last_program(function, *args, ends, **kwargs):
     `ends` maps such an array's name to its last elements; the rest is zeros. Gives those elements afterwards.
     """
     (launch,) = launches_of(function, args, kwargs)
-    contents = {array.name: np.asarray(array.owner) for array in launch.arrays if array.owner is not None} | ends
+    small = [array for array in launch.arrays if array.owner is not None]
+    contents = {array.name: np.ravel(array.owner)[: np.prod(array.shape)] for array in small} | ends
     parcel = pack(launch.with_arrays(lambda array: replace(array, owner=None)))
     return INTERPRETER_WORKER.call(_job, parcel, contents)
 

@@ -147,7 +147,7 @@ def fft_conv(
     tiles = tile.count(rows)
     programs = triton.cdiv(tiles, tiles_each or min(max(tiles // FEWEST_PROGRAMS, 1), MOST_TILES_EACH))
 
-    y, table = Output("y", x), twiddle_table()
+    y, table = Output("y", x), twiddle_table(length)
     arguments = (source, taps, y.argument, table, table, rows, taps.shape[0], tiles)
     launch(fft_conv_kernel, (programs,), *arguments, **tile.settings(rows))
     return y.result()
@@ -157,7 +157,7 @@ def fft_conv_prepared(x: Any, h: Any, *, radix: int | None = None, num_warps: in
     """`fft_conv` with the filter's weights worked out by a launch of one program, and read from the cache after."""
     source, taps, rows, length = convolution_inputs("fft_conv_prepared", x, h)
     tile = tile_for(length // 2, radix, num_warps, LARGEST_RADIX)
-    weights, table = Output("weights", x, (2, tile.length), "complex64"), twiddle_table()
+    weights, table = Output("weights", x, (2, tile.length), "complex64"), twiddle_table(length)
     one_row = {"N": tile.length, "RADIX": tile.radix, "num_warps": max(tile.num_warps // tile.rows, 1)}
     launch(weights_kernel, (1,), taps, weights.argument, table, taps.shape[0], **one_row)
 

@@ -64,15 +64,15 @@ def twiddles(
     DISTINCT: tl.constexpr,
 ) -> tl.tuple:
     """The factor of each butterfly, at a stage where each group of points has `DISTINCT` different ones."""
-    index = tl.arange(0, ROWS * N // 2)
+    LOADED: tl.constexpr = max(DISTINCT // 2, 1)
+    index = tl.arange(0, LOADED * GROUPS)
     _, column = places(index % GROUPS, N, RADIX, ROWS)
-    which = index // GROUPS % DISTINCT
+    real, imag = load_complex(table_ptr, DONE * (DISTINCT + index // GROUPS) + column % DONE)
+    real, imag = repeated(real, ROWS * N // 2), repeated(imag, ROWS * N // 2)
 
-    # The later half of them are -i times the earlier. `which` depends only on the register, so the compiler
-    # settles each choice, and the assembler merges a thread's loads of one address.
-    HALF: tl.constexpr = max(DISTINCT // 2, 1)
-    real, imag = load_complex(table_ptr, DONE * (DISTINCT + which % HALF) + column % DONE)
-    return tl.where(which < HALF, real, imag), tl.where(which < HALF, imag, minus(real))
+    # The later half of them are -i times the earlier. Which half depends only on the register, so this costs nothing.
+    is_loaded = tl.arange(0, ROWS * N // 2) // GROUPS % DISTINCT < LOADED
+    return tl.where(is_loaded, real, imag), tl.where(is_loaded, imag, minus(real))
 
 
 @triton.jit
@@ -109,3 +109,8 @@ def halves(x: tl.tensor) -> tl.tuple:
 def woven(a: tl.tensor, b: tl.tensor, RUN: tl.constexpr) -> tl.tensor:
     """A run of `a`, a run of `b`, the next run of `a`, and so on."""
     return tl.join(a, b).reshape(a.numel // RUN, RUN, 2).permute(0, 2, 1).reshape(2 * a.numel)
+
+
+@triton.jit
+def repeated(x: tl.tensor, SIZE: tl.constexpr) -> tl.tensor:
+    return x[None, :].broadcast_to(SIZE // x.numel, x.numel).reshape(SIZE)

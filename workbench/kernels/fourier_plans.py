@@ -43,12 +43,16 @@ def rows_and_length(
     return math.prod(shape[:-1]), length
 
 
-@cache
-def twiddle_table() -> Array:
-    """Entry L + k is exp(-i pi k / L), for each power of two L and k < L. So lanes read neighbours at every stage.
+def twiddle_table(length: int) -> Array:
+    """Entry L + k is exp(-i pi k / L), for each power of two L < `length` and k < L, so that lanes read neighbours.
 
-    A table is both faster and more exact than `tl.sin` and `tl.cos`, and one serves every length.
+    A table is both faster and more exact than `tl.sin` and `tl.cos`. Each is the start of the longest.
     """
+    return replace(_longest_table(), shape=(2 * length,))
+
+
+@cache
+def _longest_table() -> Array:
     turns = [np.arange(2**stage) / 2 ** (stage + 1) for stage in range(LONGEST.bit_length() - 1)]
     return constant("table", unit_roots(np.concatenate([[0], *turns])))
 

@@ -69,5 +69,5 @@ def _transformed(operation: str, x: Any, radix: int | None, num_warps: int | Non
 
     y = Output("y", x, dtype="complex64")
     settings = tile.settings(rows) | {"REAL": source.dtype == "float32", "INVERSE": operation == "ifft"}
-    launch(fft_kernel, (tile.count(rows),), as_pairs(source), y.argument, twiddle_table(), rows, **settings)
+    launch(fft_kernel, (tile.count(rows),), as_pairs(source), y.argument, twiddle_table(length), rows, **settings)
     return y.result()

@@ -72,7 +72,7 @@ def fft_naive(x: Any) -> Any:
     buffers, current = (Output("y", x), Output("y", x)), as_pairs(source)
     for stage in range(stages):
         following = buffers[stage % 2].argument
-        launch(fft_stage_kernel, grid, current, following, twiddle_table(), count, 2**stage, **settings)
+        launch(fft_stage_kernel, grid, current, following, twiddle_table(length), count, 2**stage, **settings)
         current = following
     return buffers[(stages - 1) % 2].result()
 
@@ -84,5 +84,7 @@ def fft_radix2(x: Any, *, num_warps: int | None = None) -> Any:
     num_warps = checked_warps(num_warps, default=min(max(length // 512, 1), 16))
 
     y = Output("y", x)
-    launch(fft_radix2_kernel, (rows,), as_pairs(source), y.argument, twiddle_table(), N=length, num_warps=num_warps)
+    launch(
+        fft_radix2_kernel, (rows,), as_pairs(source), y.argument, twiddle_table(length), N=length, num_warps=num_warps
+    )
     return y.result()

@@ -87,7 +87,7 @@ def rfft(x: Any, *, radix: int | None = None, num_warps: int | None = None) -> A
 
     tile = tile_for(length // 2, radix, num_warps)
     y = Output("y", x, (*source.shape[:-1], length // 2 + 1), "complex64")
-    launch(rfft_kernel, (tile.count(rows),), source, y.argument, twiddle_table(), rows, **tile.settings(rows))
+    launch(rfft_kernel, (tile.count(rows),), source, y.argument, twiddle_table(length), rows, **tile.settings(rows))
     return y.result()
 
 
@@ -106,6 +106,6 @@ def irfft(x: Any, *, radix: int | None = None, num_warps: int | None = None) -> 
 
     tile = tile_for(length // 2, radix, num_warps)
     y = Output("y", x, shape, "float32")
-    arguments = (as_pairs(source), y.argument, twiddle_table(), rows)
+    arguments = (as_pairs(source), y.argument, twiddle_table(length), rows)
     launch(irfft_kernel, (tile.count(rows),), *arguments, **tile.settings(rows))
     return y.result()
