@@ -9,6 +9,7 @@ from numbers import Real
 import triton
 import triton.language as tl
 
+from workbench.algorithms.bins import expected_recall
 from workbench.errors import WorkbenchError
 from workbench.kernels.grouped_top_k import top_k
 from workbench.kernels.ranking import Ranking, load_keys
@@ -75,10 +76,6 @@ def approx_top_k(x: AnyArray, k: int, recall: float = 0.95) -> tuple[AnyArray, A
     settings = {"BINS": bins, "DEPTH": depth, "SLOTS": slots, "VECTOR": rows.vector, "num_warps": warps}
     launch(approx_top_k_kernel, (rows.count,), rows.array, *ranking.outputs, rows.length, ranking.k, **settings)
     return ranking.result()
-
-
-def expected_recall(k: int, bins: int) -> float:
-    return bins / k * (1 - (1 - 1 / bins) ** k)
 
 
 def _bins_for(rows: Rows, k: int, slots: int, recall: float) -> int | None:

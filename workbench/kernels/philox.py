@@ -9,10 +9,14 @@ from typing import Any
 import triton
 import triton.language as tl
 
+from workbench.algorithms.ciphers import PHILOX_FACTORS, PHILOX_KEY_STEPS
 from workbench.kernels.random_distributions import distributed
 from workbench.kernels.random_requests import Request, Shape, block_grid, signed_words
 from workbench.runtime.outputs import to_numpy
 from workbench.runtime.running import launch
+
+FACTOR0, FACTOR2 = map(tl.constexpr, PHILOX_FACTORS)
+KEY_STEP0, KEY_STEP1 = map(tl.constexpr, PHILOX_KEY_STEPS)
 
 
 @triton.jit
@@ -22,10 +26,10 @@ def philox4x32(
     """Encrypt four uint32 words."""
     key0, key1 = key0.to(tl.uint32), key1.to(tl.uint32)
     for _ in tl.static_range(10):
-        high0, low0 = wide_product(x0, 0xD2511F53)
-        high2, low2 = wide_product(x2, 0xCD9E8D57)
+        high0, low0 = wide_product(x0, FACTOR0)
+        high2, low2 = wide_product(x2, FACTOR2)
         x0, x1, x2, x3 = high2 ^ x1 ^ key0, low2, high0 ^ x3 ^ key1, low0
-        key0, key1 = key0 + 0x9E3779B9, key1 + 0xBB67AE85
+        key0, key1 = key0 + KEY_STEP0, key1 + KEY_STEP1
     return x0, x1, x2, x3
 
 

@@ -9,14 +9,15 @@ from typing import Any
 import triton
 import triton.language as tl
 
+from workbench.algorithms.ciphers import THREEFRY_PARITY, THREEFRY_ROTATIONS
 from workbench.errors import WorkbenchError
 from workbench.kernels.random_distributions import distributed
 from workbench.kernels.random_requests import Request, Shape, block_grid, signed_words
 from workbench.runtime.outputs import to_numpy
 from workbench.runtime.running import launch
 
-ROTATIONS = tl.constexpr((13, 15, 26, 6, 17, 29, 16, 24))
-PARITY = tl.constexpr(0x1BD11BDA)
+ROTATIONS = tl.constexpr(THREEFRY_ROTATIONS)
+PARITY = tl.constexpr(THREEFRY_PARITY)
 LONGEST_LEGACY_STREAM = 2**32 - 2
 
 
