@@ -70,6 +70,7 @@ def test_a_wire_has_the_colour_of_its_crossing_from_its_step_on():
 def test_the_last_picture_has_the_result_and_the_first_has_not():
     for run, labels in [
         (algorithms.fft([1, 2, 3, 5]), {"11", "-2+3i", "-3", "-2-3i"}),
+        (algorithms.fft([1231, 3]), {"1234", "1228"}),
         (algorithms.softmax([100, 100, 100, 100]), {".25", "NaN", "inf"}),
         (algorithms.threefry(0, 0), {"6b200159", "99ba4efe"}),
         (algorithms.counters("philox", key=0), {"6627e8d5", "9b00dbd8"}),

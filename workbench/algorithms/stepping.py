@@ -54,6 +54,7 @@ class Algorithm(Displayable, Generic[AnyStep]):
 
 
 def short(number: Any, digits: int = 3) -> str:
-    """A number to a few digits, with no sign on zero and no exponent below 10,000."""
+    """A number to a few digits, with no sign on zero. Below 10,000 it has no exponent and keeps its whole part."""
+    digits = max(digits, 4) if 1000 <= abs(float(number)) < 10_000 else digits
     rounded = float(f"{float(number):.{digits}g}") + 0.0
     return f"{rounded:g}" if 1 <= abs(rounded) < 10_000 else f"{rounded:.{digits}g}".replace("nan", "NaN")
