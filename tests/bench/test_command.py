@@ -62,12 +62,14 @@ def test_an_interrupt_keeps_what_was_measured(suite, gpu, tmp_path):
 
     suite += [case("first", interrupted), case("second", kernels.copy)]
     assert bench(tmp_path, "made_up") == 130
-    assert [point.status for point in load(tmp_path / "first.json").points] == ["timed", "skipped"]
+    first = load(tmp_path / "first.json")
+    assert [point.status for point in first.points] == ["timed", "skipped"]
+    assert first.points[0].note == "Its instructions were not counted. The run was interrupted."
     assert load(tmp_path / "second.json").notes == ["2 of 2 points were not measured. The run was interrupted."]
 
 
-@pytest.mark.parametrize(("minutes", "timed"), [("2.5", [2, 1]), ("4.5", [3, 2])])
-def test_a_slow_case_cannot_take_a_later_ones_time(suite, gpu, monkeypatch, tmp_path, minutes, timed):
+@pytest.mark.parametrize(("minutes", "timed"), [("2.5", [1, 2]), ("5.5", [2, 4])])
+def test_the_time_is_shared_and_goals_get_more(suite, gpu, monkeypatch, tmp_path, minutes, timed):
     def slow(x):
         gpu.events.append(("point", x.size))
         gpu.run("kernel", 1)
@@ -79,7 +81,10 @@ def test_a_slow_case_cannot_take_a_later_ones_time(suite, gpu, monkeypatch, tmp_
 
     for module in ("command", "sweep"):
         monkeypatch.setattr(f"workbench.bench.{module}.time", SimpleNamespace(monotonic=clock))
-    suite += [case("first", slow, sizes=[1, 2, 3, 4]), case("second", slow, sizes=[5, 6, 7, 8])]
+    suite += [
+        case("first", slow, sizes=[1, 2, 3, 4]),
+        case("second", slow, sizes=[5, 6, 7, 8], goals=[Goal(1, "limit")]),
+    ]
     assert bench(tmp_path, "made_up", "--minutes", minutes) == 0
 
     results = [load(tmp_path / f"{name}.json") for name in ("first", "second")]

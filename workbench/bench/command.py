@@ -1,7 +1,7 @@
 """`workbench bench`: the built-in kernels beside their peers, within a limit of time.
 
 A GPU is often lent for minutes, so nothing may cost another case its results. Each case first gets a share of the
-time, and then what is left; counting instructions needs no GPU and comes last. Files are written as they are ready.
+time, a double one if it has goals, and then what is left. Counting instructions needs no GPU and comes last.
 """
 
 import os
@@ -18,6 +18,7 @@ from workbench.bench.sweep import INTERRUPTED, Sweep
 from workbench.errors import WorkbenchError, suggestion
 from workbench.files import write_whole
 from workbench.runtime.connection import available_gpu
+from workbench.runtime.workers import time_limit
 
 GPU_MINUTES, CPU_MINUTES = 4.5, 1.25
 OUT_OF_TIME = "The time ran out; --minutes gives more."
@@ -60,11 +61,14 @@ class _Run:
                     self._cases.append((case, sweep_of(family, case)))
 
     def measure(self) -> None:
-        sweeps = [sweep for _, sweep in self._cases]
-        with Rig() as rig:
+        cases = sorted(self._cases, key=lambda pair: not pair[0].goals)
+        sweeps = [sweep for _, sweep in cases]
+        weights = [len(sweep.waiting) * (2 if case.goals else 1) for case, sweep in cases]
+
+        # On a GPU, a kernel that hangs must leave the others most of the time.
+        with Rig(time_limit() if available_gpu() else None) as rig:
             for index, sweep in enumerate(sweeps):
-                share = len(sweep.waiting) / sum(len(later.waiting) for later in sweeps[index:])
-                self._advance(sweep, sweep.time, rig, share)
+                self._advance(sweep, sweep.time, rig, share=weights[index] / sum(weights[index:]))
                 rig.show("")
                 print(f"Ran {sweep.name}; {max(self._deadline - time.monotonic(), 0):.0f} s are left.", flush=True)
             for sweep in sweeps:

@@ -17,11 +17,11 @@ from workbench.runtime.workers import JobFailed, Worker, time_limit
 class Rig:
     """Its worker ends with the `with` block, so that the GPU's memory is free again afterwards."""
 
-    def __init__(self) -> None:
+    def __init__(self, seconds_a_point: float | None = None) -> None:
         platform = {} if available_gpu() else {"JAX_PLATFORMS": "cpu"}
         settings = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "TRITON_INTERPRET": "0", **platform}
         self._worker = Worker("jax", "timing", may_grow=True, **settings)
-        self._seconds = 2 * time_limit()
+        self._seconds = seconds_a_point or 2 * time_limit()
         self._limits: dict[str, Point] = {}
         self._is_running = False
 

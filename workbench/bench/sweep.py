@@ -129,14 +129,17 @@ class Sweep:
         while self._uncounted and time.monotonic() < deadline:
             index, parcel = self._uncounted.popitem()
             self._show(rig, "counting", index)
-            self._points[index] = self._counting.counted(
-                self._points[index], parcel, self._experiment, self._card.target
-            )
+            point = self._points[index]
+            self._points[index] = self._counting.counted(point, parcel, self._experiment, self._card.target)
 
     def result(self, why_unfinished: str) -> BenchmarkResult:
         cpu, gpu, versions = job_machine()
+        points = [self._explained(point, why_unfinished) for point in self._points]
+        for index in self._uncounted:
+            points[index] = points[index].noting(f"Its instructions were not counted. {why_unfinished}")
+
         return BenchmarkResult(
-            [self._explained(point, why_unfinished) for point in self._points],
+            points,
             self._explained(self._limit, why_unfinished),
             self._peers(),
             device=gpu.name if gpu else cpu,
