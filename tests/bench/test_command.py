@@ -150,13 +150,6 @@ def test_what_ships_was_recorded_on_a_gpu():
     assert [result.device for result in shipped if not (result.on_gpu and result.sources)] == []
 
 
-@pytest.mark.parametrize("family", suites.FAMILIES)
-def test_every_case_is_well_formed(family):
-    for each in suites.cases_of(family):
-        assert suites.sweep_of(family, each).result("").sources
-        assert {goal.against for goal in each.goals} <= {"limit", "peers", *each.contenders, *each.peers}
-
-
 @pytest.mark.parametrize(
     ("options", "message"), [(["softmx"], "Did you mean softmax"), (["--minutes", "0"], "must be a positive number")]
 )

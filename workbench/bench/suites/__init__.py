@@ -3,12 +3,19 @@
 from importlib import import_module
 from pathlib import Path
 
+from workbench.bench.counting import Counting
 from workbench.bench.experiment import experiment_of
 from workbench.bench.fingerprints import fingerprints_for
 from workbench.bench.suites.case import Case
+from workbench.bench.suites.sizes import ELEMENTS, GPU_ELEMENTS
 from workbench.bench.sweep import Sweep
 
-FAMILIES = ("softmax",)
+FAMILIES = (
+    "softmax",
+    "topk",
+    "fft",
+    "prng",
+)
 
 
 def cases_of(family: str) -> list[Case]:
@@ -20,4 +27,5 @@ def sweep_of(family: str, case: Case) -> Sweep:
     peers = {name: function for name, function in case.peers.items() if function}
     as_given = {name: getattr(case, name) for name in ("inputs", "bytes", "reference", "size_label", "limit")}
     experiment = experiment_of({**case.contenders, **peers}, case.sizes, case.check, peers, case.knobs, **as_given)
-    return Sweep(experiment, case.name, fingerprints_for(Path(__file__).with_name(f"{family}.py")))
+    sources = fingerprints_for(Path(__file__).with_name(f"{family}.py"))
+    return Sweep(experiment, case.name, sources, Counting(case.unknown_trips, batches=GPU_ELEMENTS // ELEMENTS))
