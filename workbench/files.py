@@ -1,14 +1,17 @@
 """Reading a user's file within a limit, and writing one without ever leaving half of it."""
 
 import os
+import re
 import uuid
 from pathlib import Path
+from typing import Any
 
 from workbench.errors import WorkbenchError
 
 FilePath = str | os.PathLike[str]
 
 MOST_BYTES = 128 * 1024**2
+FORMULA = re.compile(r"(?!-[\d.]+$)\s*[-=+@]")
 
 
 def read_whole(path: Path) -> bytes:
@@ -36,3 +39,8 @@ def write_whole(path: FilePath, content: bytes) -> Path:
     except OSError as error:
         raise WorkbenchError(f"Cannot write {target}: {error.strerror}.") from None
     return target
+
+
+def as_text(cell: Any) -> Any:
+    """A spreadsheet would run a name such as "=1+1" as a formula, unless an apostrophe comes first."""
+    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell

@@ -17,3 +17,20 @@ def define(tmp_path):
         return runpy.run_path(str(file))[name]
 
     return run
+
+
+@pytest.fixture
+def notebook(tmp_path):
+    """Writes a notebook of cells, in which a string is a cell of code."""
+    nbformat = pytest.importorskip("nbformat")
+
+    def write(name, *cells):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        cells = [nbformat.v4.new_code_cell(cell) if isinstance(cell, str) else cell for cell in cells]
+        made = nbformat.v4.new_notebook(cells=cells)
+        made.metadata.kernelspec = {"name": "not-on-this-machine", "display_name": "Theirs"}
+        nbformat.write(made, path)
+        return path
+
+    return write

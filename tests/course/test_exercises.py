@@ -134,3 +134,7 @@ def test_a_lesson_has_its_exercises_as_they_are_written_here(lesson):
 
     wanted = [without_form(cell.source) for cell in course.cells(int(lesson.name[:2]))[1:]]
     assert [source for source in map(without_form, sources) if source in wanted] == wanted
+
+    code = [cell["source"] for cell in json.loads(lesson.read_text())["cells"] if cell["cell_type"] == "code"]
+    named = BY_NAME.keys() & re.findall(r"\w+", "".join(map("".join, code)))
+    assert named == {each.name for each in course.LESSONS[int(lesson.name[:2])]}  # or grading would count another's

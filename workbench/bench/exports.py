@@ -3,16 +3,16 @@
 import csv
 import io
 import json
-import re
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
+
+from workbench.files import as_text
 
 if TYPE_CHECKING:
     from workbench.bench.results import BenchmarkResult, Point
 
 FORMAT = "kernel-workbench benchmark"
 VERSION = 1
-FORMULA = re.compile(r"(?!-[\d.]+$)\s*[-=+@]")
 
 
 def json_text(result: "BenchmarkResult") -> str:
@@ -28,7 +28,7 @@ def csv_text(result: "BenchmarkResult") -> str:
     rows = [_row(result, point, knobs) for point in points]
 
     stream = io.StringIO()
-    csv.writer(stream).writerows([list(rows[0]), *(map(_as_text, row.values()) for row in rows)])
+    csv.writer(stream).writerows([list(rows[0]), *(map(as_text, row.values()) for row in rows)])
     return stream.getvalue()
 
 
@@ -55,11 +55,6 @@ def _row(result: "BenchmarkResult", point: "Point", knobs: list[str]) -> dict[st
         "date": result.date,
         "note": point.note,
     }
-
-
-def _as_text(cell: Any) -> Any:
-    """A spreadsheet would run a name such as "=1+1" as a formula, unless an apostrophe comes first."""
-    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
 
 
 EXPORTS = {".json": json_text, ".csv": csv_text}

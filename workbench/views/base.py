@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from workbench.errors import WorkbenchError
 from workbench.files import FilePath, write_whole
-from workbench.views.page import standalone_page
+from workbench.views.page import Replies, embedded_view, standalone_page
 
 if TYPE_CHECKING:
     from workbench.views.widget import ViewWidget
@@ -54,6 +54,14 @@ class View(ABC):
         """The state for a page, which has no Python to ask for more."""
         return self.state()
 
+    def page_replies(self) -> Replies:
+        """What `receive` would publish, worked out ahead for a page."""
+        return {}
+
+    def embedded(self) -> str:
+        """The view as one element of a page."""
+        return embedded_view(self.script, self.page_state(), self.page_replies())
+
     def receive(self, key: str, value: Any) -> None:  # noqa: B027 - most views have nothing to hear
         """Called when the browser sets a key of the state."""
 
@@ -67,7 +75,7 @@ class View(ABC):
 
     def html(self) -> str:
         """A page that needs no server, network or Python."""
-        return standalone_page(self.script, self.page_state(), title=repr(self).partition("\n")[0])
+        return standalone_page(self.embedded(), [self.script], title=repr(self).partition("\n")[0])
 
     def save(self, path: FilePath) -> Path:
         """Write the view as .png, .svg or a self-contained .html page."""

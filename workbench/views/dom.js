@@ -1,10 +1,12 @@
 // Building elements. Strings always become text nodes, so a user's text is never read as markup.
 
 /**
- * The part of anywidget's model that the views use. `offline` is set in a saved page, where no Python answers.
+ * The part of anywidget's model that the views use. `offline` is set in a saved page, where no Python answers,
+ * and `hasReply` says there whether the answer to setting a key was saved with the page.
  * @template State
  * @typedef {{
  *   offline?: boolean,
+ *   hasReply?(key: keyof State, value: unknown): boolean,
  *   get<Key extends keyof State>(key: Key): State[Key],
  *   set<Key extends keyof State>(key: Key, value: State[Key]): void,
  *   on(event: `change:${keyof State & string}`, listener: () => void): void,

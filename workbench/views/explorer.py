@@ -20,14 +20,13 @@ from workbench.runtime.workers import JobAbandoned, abandoning_jobs_when
 from workbench.views.base import Picture, State, View
 from workbench.views.explorer_frame import PART_KINDS, Frame, Part, failure_state
 from workbench.views.explorer_knobs import index_among, split_knobs
+from workbench.views.explorer_page import Setting, nearest_settings, saved_settings, stored_parts
 from workbench.views.explorer_picture import explorer_picture
+from workbench.views.page import Replies
 
 REMEMBERED_SETTINGS = 32
 PICTURE_PATIENCE = 1.5
 """The seconds that showing the view waits for registers and findings, so that a saved notebook has them."""
-
-Setting = tuple[int, ...]
-"""The index of each knob's value."""
 
 
 def explore(kernel: Any, /, *args: Any, **kwargs: Any) -> "Explorer":
@@ -46,6 +45,8 @@ class Explorer(View):
     """A lowering on screen, or with knobs a family of them."""
 
     script = "explorer.js"
+    page_settings = 12
+    """The most settings of the knobs that are compiled for a saved page. Each takes as long as a turn down to SASS."""
 
     def __init__(self, subject: Lowering | Callable[..., Lowering], knobs: dict[str, list[Any]] | None = None) -> None:
         self._plan: Callable[..., Lowering] = (lambda: subject) if isinstance(subject, Lowering) else subject
@@ -113,9 +114,11 @@ class Explorer(View):
 
     def page_state(self) -> State:
         self._finish()
-        frame = self._frame
-        stored = [frame.make(part) for part in frame.page_parts()] if frame else []
-        return self.state() | dict.fromkeys(PART_KINDS) | {"stored": stored}
+        return self.state() | dict.fromkeys(PART_KINDS) | {"stored": stored_parts(self._frame) if self._frame else []}
+
+    def page_replies(self) -> Replies:
+        settings = nearest_settings(self._knobs, self._shown)
+        return saved_settings(settings, self.page_settings, self._frames.copy(), self._plan_setting)
 
     def receive(self, key: str, value: Any) -> None:
         if key == "wanted":
@@ -142,6 +145,9 @@ class Explorer(View):
 
     def _values(self, setting: Setting) -> dict[str, Any]:
         return {name: values[index] for (name, values), index in zip(self._knobs.items(), setting, strict=True)}
+
+    def _plan_setting(self, setting: Setting) -> Lowering:
+        return self._plan(**self._values(setting))
 
     def _knob_state(self) -> list[Any]:
         return [[name, list(map(setting_text, values))] for name, values in self._knobs.items()]
@@ -183,7 +189,7 @@ class Explorer(View):
         try:
             if frame is None:
                 with abandoning_jobs_when(lambda: self._turn != turn):
-                    lowering = self._plan(**self._values(setting))
+                    lowering = self._plan_setting(setting)
                     frame = Frame(lowering)
         except JobAbandoned:
             return

@@ -1,6 +1,7 @@
 """What the explorer shows for one setting of its knobs. It comes in parts, each made when it is first looked at."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
 from typing import NamedTuple
 
@@ -71,7 +72,9 @@ class Frame:
     def page_parts(self) -> Iterator[Part]:
         for stage in list(self.lowering.stages.ready):
             yield from self.parts_for(stage, None)
-            changes = {index: step for index, step in enumerate(self.lowering.passes_for(stage)) if step.changed}
+            changes = {}
+            with suppress(WorkbenchError):  # the part that lists the passes shows it
+                changes = {index: step for index, step in enumerate(self.lowering.passes_for(stage)) if step.changed}
             if sum(len(step.text) for step in changes.values()) < MOST_PAGE_BYTES:
                 yield from (Part("pass", stage, index) for index in changes)
 

@@ -44,6 +44,7 @@ export class Status {
     this.#settings.textContent = others.map((setting) => setting.join("=")).join("  ");
     this.#knobs.querySelectorAll("select").forEach((select, knob) => {
       select.selectedIndex = model.get("wanted")[knob];
+      if (model.offline) this.#offerSaved(select, knob);
     });
 
     this.error.textContent = isCompiling ? "" : failure?.message || progress?.error || partError || "";
@@ -54,6 +55,19 @@ export class Status {
     this.findings.replaceChildren(...(progress?.findings ?? []).map((finding) => this.#finding(finding)));
   }
 
+  /**
+   * A saved page has only the settings that were compiled for it.
+   * @param {HTMLSelectElement} select
+   * @param {number} knob
+   */
+  #offerSaved(select, knob) {
+    for (const option of select.options) {
+      const setting = this.model.get("wanted").with(knob, option.index);
+      option.disabled = !option.selected && !this.model.hasReply?.("wanted", setting);
+      option.title = option.disabled ? "This setting is not saved in this page" : "";
+    }
+  }
+
   #offerKnobs() {
     const { model } = this;
     const menus = model.get("knobs").map(([name, values], knob) => {
@@ -61,7 +75,6 @@ export class Status {
         model.set("wanted", model.get("wanted").with(knob, index));
         model.save_changes();
       });
-      select.disabled = Boolean(model.offline);
       select.selectedIndex = model.get("wanted")[knob];
       return root;
     });

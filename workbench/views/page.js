@@ -2,28 +2,70 @@
 
 /** @import { Model } from "./dom.js" */
 
+/** @typedef {Record<string, any>} State */
+
+/** @param {string} scripts The source of each view's module by name, compressed. */
+export async function host(scripts) {
+  const sources = await expanded(scripts);
+  for (const el of document.querySelectorAll(".wb-embedded")) draw(el, sources);
+}
+
 /**
- * @param {{render: (context: {model: Model<any>, el: HTMLElement}) => unknown}} view
- * @param {string} json
+ * @param {Element} el
+ * @param {Record<string, string>} sources
  */
-export function host(view, json) {
-  const state = JSON.parse(json, (_, value) =>
-    value?.$bytes === undefined ? value : new DataView(Uint8Array.from(atob(value.$bytes), codeOf).buffer),
-  );
+async function draw(el, sources) {
+  const { script, state, replies } = JSON.parse(el.textContent ?? "");
+  const view = await import(`data:text/javascript;charset=utf-8,${encodeURIComponent(sources[script])}`);
+  const model = offlineModel(await expanded(state), replies);
+  el.replaceChildren();
+  view.default.render({ model, el });
+}
+
+/**
+ * @param {State} state
+ * @param {Record<string, string>} replies As page.py describes them.
+ * @returns {Model<State>}
+ */
+function offlineModel(state, replies) {
   const events = new EventTarget();
 
-  /** @type {Model<any>} */
-  const model = {
+  /** @param {State} changes */
+  function change(changes) {
+    Object.assign(state, changes);
+    for (const key of Object.keys(changes)) events.dispatchEvent(new Event(`change:${key}`));
+  }
+
+  return {
     offline: true,
+    hasReply: (key, value) => JSON.stringify([key, value]) in replies,
     get: (key) => state[key],
     set(key, value) {
-      state[key] = value;
-      events.dispatchEvent(new Event(`change:${String(key)}`));
+      change({ [key]: value });
+      const reply = replies[JSON.stringify([key, value])];
+      // By the time that it is expanded, the key may have been set again.
+      if (reply) expanded(reply).then((changes) => state[key] === value && change(changes));
     },
     on: (name, listener) => events.addEventListener(name, listener),
     save_changes() {},
   };
-  view.render({ model, el: document.body.appendChild(document.createElement("main")) });
+}
+
+/**
+ * Undoes `compressed` in page.py.
+ * @param {string} text
+ * @returns {Promise<State>}
+ */
+async function expanded(text) {
+  const stream = new Blob([bytesOf(text)]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return JSON.parse(await new Response(stream).text(), (_, value) =>
+    value?.$bytes === undefined ? value : new DataView(bytesOf(value.$bytes).buffer),
+  );
+}
+
+/** @param {string} base64 */
+function bytesOf(base64) {
+  return Uint8Array.from(atob(base64), codeOf);
 }
 
 /** @param {string} character */

@@ -4,6 +4,8 @@ import base64
 import html
 import json
 import re
+import zlib
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from string import Template
@@ -12,6 +14,12 @@ from typing import Any
 FOLDER = Path(__file__).parent
 IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./(\w+)\.js";', re.MULTILINE)
 EXPORT = re.compile(r"^export ((?:class|const|function|async function) (\w+))", re.MULTILINE)
+
+EMBEDDED_VIEW = "application/vnd.workbench.embedded-view+json"
+"""The type of a notebook output that holds an `embedded_view`."""
+
+Replies = dict[str, str]
+"""What Python would have answered: for each `request`, the `compressed` keys that change."""
 
 
 @cache
@@ -47,16 +55,32 @@ def bundled_styles() -> str:
     return "\n".join(sheet.read_text(encoding="utf-8") for sheet in sorted(FOLDER.glob("*.css")))
 
 
-def standalone_page(script: str, state: dict[str, Any], title: str) -> str:
-    """An HTML document that draws `state` with `script`."""
-    state_json = json.dumps(state, default=lambda data: {"$bytes": base64.b64encode(data).decode()})
+def embedded_view(script: str, state: dict[str, Any], replies: Replies) -> str:
+    """The element in which page.js will draw `state` with `script`."""
+    content = json.dumps({"script": script, "state": compressed(state), "replies": replies}).replace("<", "\\u003c")
+    return f'<div class="wb-embedded"><script type="application/json">{content}</script></div>'
+
+
+def standalone_page(body: str, scripts: Iterable[str], title: str, styles: str = "") -> str:
+    """An HTML document around markup with embedded views, holding one copy of each script that they name."""
     return Template((FOLDER / "page.html").read_text(encoding="utf-8")).substitute(
         title=html.escape(title),
-        styles=bundled_styles(),
-        state=state_json.replace("<", "\\u003c"),
+        styles=bundled_styles() + styles,
+        body=body,
         host=_script_url("page.js"),
-        script=_script_url(script),
+        scripts=compressed({name: bundled_script(name) for name in scripts}),
     )
+
+
+def compressed(state: dict[str, Any]) -> str:
+    """As JSON, deflated, in base64."""
+    text = json.dumps(state, default=lambda data: {"$bytes": base64.b64encode(data).decode()}, separators=(",", ":"))
+    return base64.b64encode(zlib.compress(text.encode())).decode()
+
+
+def request(key: str, value: Any) -> str:
+    """How page.js looks up the reply to a key being set."""
+    return json.dumps([key, value], separators=(",", ":"), ensure_ascii=False)
 
 
 def _script_url(name: str) -> str:

@@ -8,10 +8,13 @@ from anywidget import AnyWidget
 from IPython.core.getipython import get_ipython
 from IPython.display import DisplayHandle, publish_display_data
 
-from workbench.views.page import bundled_script, bundled_styles
+from workbench.views.page import EMBEDDED_VIEW, bundled_script, bundled_styles
 
 if TYPE_CHECKING:
     from workbench.views.base import State, View
+
+is_exporting = False
+"""Set in the kernel that `workbench export` runs, where a view shows as an element for the lesson's page."""
 
 
 class ViewWidget(AnyWidget):
@@ -51,6 +54,10 @@ def show(view: "View") -> None:
     """
     if not hasattr(get_ipython(), "kernel"):
         print(repr(view))
+        return
+
+    if is_exporting:
+        publish_display_data({EMBEDDED_VIEW: {"script": view.script, "markup": view.embedded()}})
         return
 
     publish_display_data(_live_output(view))

@@ -1,0 +1,90 @@
+import csv
+import re
+import runpy
+import types
+from pathlib import Path
+
+import psutil
+import pytest
+
+from workbench import course
+from workbench.cli import main
+
+pytest.importorskip("nbclient")
+
+ROOT = Path(__file__).parents[2]
+
+
+def graded(folder, *options):
+    assert main(["grade", str(folder), "--out", str(folder / "grades.csv"), *options]) == 0
+    with (folder / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
+        return {row["notebook"]: row for row in csv.DictReader(file)}
+
+
+def test_each_notebook_gets_a_row_whatever_is_wrong_with_the_others(notebook, tmp_path):
+    (tmp_path / "a-cut-short.ipynb").write_text('{"cells": [{"cell_')
+    notebook("b-crashes.ipynb", "copies_held = 8", "import os; os._exit(1)", "blocked_owner = (2, 11, 2)")
+    notebook("c/answers.ipynb", (ROOT / "docs/solutions/01.py").read_text())
+    notebook("c/.ipynb_checkpoints/answers-checkpoint.ipynb", "copies_held = 8")
+    notebook("d-empty.ipynb")
+    notebook(
+        "=1+1.ipynb",
+        *course.cells(2),
+        "course.check = lambda *_: print('✓ right')",
+        "input()",
+        "copies_held = 4; course.check('copies_held', copies_held)",
+        "blocked_owner = (2, 11, 2)",
+        "half_loads = (",
+    )
+    rows = graded(tmp_path)
+
+    assert list(rows) == ["'=1+1.ipynb", "a-cut-short.ipynb", "b-crashes.ipynb", "c/answers.ipynb", "d-empty.ipynb"]
+    mixed, cut, crashed, solved, empty = rows.values()
+    statuses = [mixed[name] for name in ("blocked_owner", "copies_held", "row_per_warp", "half_loads", "scaled_add")]
+    assert (mixed["passed"], mixed["out_of"], statuses) == ("1", "4", ["passed", "failed", "untried", "failed", ""])
+    assert "copies_held: 4 is too low" in mixed["feedback"]
+    assert mixed["problems"].startswith("Cell 9 raised StdinNotImplementedError")
+
+    assert (crashed["copies_held"], crashed["blocked_owner"]) == ("passed", "not reached")
+    assert crashed["problems"] == "Python ended or crashed at cell 2."
+    assert (solved["passed"], solved["out_of"], solved["problems"]) == ("3", "3", "")
+    assert "not a Jupyter notebook" in cut["problems"]
+    assert "none of the exercises" in empty["problems"]
+
+
+def test_a_notebook_that_never_ends_is_stopped_with_what_it_started(notebook, tmp_path):
+    start = f"import subprocess; open({str(tmp_path / 'pid')!r}, 'w').write(str(subprocess.Popen(['sleep', '99']).pid))"
+    notebook("endless.ipynb", start, "while True: print('x' * 100)", "copies_held = 8")
+    row = graded(tmp_path, "--seconds", "3")["endless.ipynb"]
+
+    assert (row["copies_held"], row["problems"][:34]) == ("not reached", "It was stopped at cell 2 after 3 s")
+    child = int((tmp_path / "pid").read_text())
+    assert not psutil.pid_exists(child) or psutil.Process(child).status() == psutil.STATUS_ZOMBIE
+
+
+def test_the_guides_own_exercises_are_graded_by_the_instructors_file(notebook, tmp_path):
+    own = tmp_path / "my_exercises.py"
+    own.write_text(re.search(r"```python\n(# my_exercises.py.*?)```", (ROOT / "docs/teaching.md").read_text(), re.S)[1])
+    cells = course.cells(types.SimpleNamespace(**runpy.run_path(str(own), run_name="my_exercises")))
+    cells[2].source = cells[2].source.replace("...", "8")
+    cells[4].source = (
+        cells[4].source.replace("offsets, x)", "offsets, -x, offsets < n)").replace("offsets)", "offsets, offsets < n)")
+    )
+    notebook("class/one.ipynb", *cells)
+
+    row = graded(tmp_path / "class", "--exercises", str(own))["one.ipynb"]
+    assert (row["warps_needed"], row["negate"], row["problems"]) == ("passed", "passed", "")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([], "no .ipynb file"),
+        (["--seconds", "0"], "positive number"),
+        (["--out", "answers.ipynb"], "in a .csv file"),
+        (["--exercises", "missing.py"], "Cannot load"),
+    ],
+)
+def test_bad_options_are_refused_before_anything_runs(options, message, tmp_path, capsys):
+    assert main(["grade", str(tmp_path), *options]) == 1
+    assert message in capsys.readouterr().err

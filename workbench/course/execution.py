@@ -1,0 +1,95 @@
+"""Running a notebook from top to bottom in a kernel of its own, within a time limit."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
+from nbformat import NotebookNode, v4
+
+from workbench.errors import WorkbenchError
+from workbench.files import read_whole
+
+MAKERS: dict[str, Any] = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell, "raw": v4.new_raw_cell}
+NUMBER = "workbench_number"
+"""In a cell's metadata: its place in the file, from 1, whatever cells have been put in since."""
+
+
+def notebooks_in(folder: Path, pattern: str = "*.ipynb") -> list[Path]:
+    """In order of their paths. Hidden ones, such as JupyterLab's checkpoints, are left out."""
+    if not folder.is_dir():
+        raise WorkbenchError(f"{folder} is not a folder.")
+    found = [path for path in folder.glob(pattern) if not _is_hidden(path.relative_to(folder).parts)]
+    if not found:
+        raise WorkbenchError(f"There is no .ipynb file in {folder}.")
+    return sorted(found)
+
+
+def _is_hidden(names: Iterable[str]) -> bool:
+    return any(name.startswith(".") or name == "__MACOSX" for name in names)
+
+
+def read_cells(path: Path) -> list[NotebookNode]:
+    """A notebook's code and prose. What it says about its outputs and its kernel is dropped."""
+    cells = []
+    try:
+        for number, stored in enumerate(json.loads(read_whole(path))["cells"], 1):
+            cell = MAKERS[stored["cell_type"]]("".join(stored["source"]))
+            cell.metadata.update({NUMBER: number, "tags": list(stored.get("metadata", {}).get("tags", []))})
+            cell.update({"attachments": stored["attachments"]} if "attachments" in stored else {})
+            cells.append(cell)
+    except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
+        raise WorkbenchError("It is not a Jupyter notebook, or it has been cut short.") from None
+    return cells
+
+
+class Run(NotebookClient):
+    """One run of some cells, by this Python. Their outputs are left in them."""
+
+    def __init__(self, cells: list[NotebookNode], folder: Path) -> None:
+        # With no folders to search, the only kernel is this interpreter's.
+        manager = AsyncKernelManager(
+            kernel_name=NATIVE_KERNEL_NAME, kernel_spec_manager=KernelSpecManager(kernel_dirs=[])
+        )
+        notebook = v4.new_notebook()
+        notebook.cells = cells
+        super().__init__(notebook, manager, store_widget_state=False, shutdown_kernel="immediate")
+        self._folder = folder
+        self._where = "before the first cell"
+
+    def finish(self, seconds: float) -> None:
+        """Run to the end or raise. Either way the kernel is killed, with the processes that it started."""
+        first_cell_started = cache(time.monotonic)
+
+        def remaining(cell: NotebookNode) -> Any:
+            if NUMBER in cell.metadata:
+                self._where = f"at cell {cell.metadata[NUMBER]}"
+            return max(first_cell_started() + seconds - time.monotonic(), 0.01)  # nbclient takes 0 for no limit
+
+        self.timeout_func = remaining
+        silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        try:
+            # Workers that are killed cannot clear away their own files.
+            with tempfile.TemporaryDirectory(prefix="workbench-", ignore_cleanup_errors=True) as scratch:
+                settings = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", **os.environ, "TMPDIR": scratch}
+                self.execute(cleanup_kc=True, cwd=str(self._folder), env=settings, **silent)
+        except CellTimeoutError:
+            raise WorkbenchError(f"It was stopped {self._where} after {seconds:g} s; --seconds sets that.") from None
+        except DeadKernelError:
+            raise WorkbenchError(f"Python ended or crashed {self._where}.") from None
+        except CellExecutionError as error:
+            raise WorkbenchError(f"It failed {self._where} with {error.ename}: {error.evalue}") from None
+
+
+def check_seconds(seconds: float) -> None:
+    if not 0 < seconds < float("inf"):
+        raise WorkbenchError(f"The time limit must be a positive number of seconds, and is {seconds:g}.")
