@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -36,7 +37,8 @@ def page(browser):
     faults = []
     local = ("http://127.0.0.1", "file:", "data:", "blob:")
     page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
-    page.on("pageerror", lambda error: "/static/lab/" in (error.stack or "") or faults.append(error.stack))
+    others = re.compile(r"/static/lab/|\[anywidget\] Failed to initialize")  # late_start.js gets over the second
+    page.on("pageerror", lambda error: others.search(error.stack or "") or faults.append(error.stack))
     yield page
     context.close()
     assert not faults

@@ -106,6 +106,21 @@ def test_click_a_line_turn_a_knob_and_step_through_the_passes(lab):
     expect(edited.root.locator(".wb-findings")).to_contain_text("line 6: two 128-bit loads")
 
 
+def test_knobs_work_after_a_start_that_anywidget_gave_up_on(lab):
+    slow = """from workbench.views import widget
+quick = widget._widget_script
+widget._widget_script = lambda name: "await new Promise((resolve) => setTimeout(resolve, 2500));" + quick(name)"""
+    lab.open(slow, KERNEL)
+    lab.run(0)
+    throttle = {"offline": False, "latency": 400, "downloadThroughput": 100_000, "uploadThroughput": 50_000}
+    lab.page.context.new_cdp_session(lab.page).send("Network.emulateNetworkConditions", throttle)
+
+    explorer = Explorer(lab.run(1))
+    expect(explorer.root.locator(".wb-resources")).to_contain_text("16 B shared")
+    explorer.root.get_by_label("num_warps").select_option("1")
+    expect(explorer.summary).to_contain_text("1 warp")
+
+
 def test_an_interrupted_compile_leaves_the_notebook_working(lab):
     endless = KERNEL.replace("    x = ", "    for _ in tl.static_range(10**12): pass\n    x = ")
     lab.open("kept = 7", endless.replace("view =", "print('started', flush=True)\nview ="), KERNEL + ", kept")

@@ -3,8 +3,16 @@
 import re
 
 _BRACKETED = r'(?:[^()"\n]|"[^"\n]*"|\((?:[^()"\n]|"[^"\n]*"|\([^()\n]*\))*\))*'
-INLINE_LOCATION = rf' loc\({_BRACKETED}\)|, !dbg !\d+| !dbg !\d+|, metadata=\{{(?:[^}}"\n]|"[^"\n]*")*\}}'
-"""JavaScript reads this pattern too."""
+INLINE_LOCATION = "|".join(
+    [
+        rf" loc\({_BRACKETED}\)",
+        r",? !dbg !\d+",
+        r', metadata=\{(?:[^}"\n]|"[^"\n]*")*\}',
+        r"  # \S+:\d+\S* \(.*",
+        r" \{workbench\.register = \{[^}\n]*\}\}|, workbench\.register = \{[^}\n]*\}",
+    ]
+)
+"""In MLIR, LLVM IR, HLO, a jaxpr and Mosaic. JavaScript reads this pattern too."""
 
 LOCATION_LINE = re.compile(
     r"#(?:loc|di_\w+?)\d* =|!\d+ =|!llvm|!nvvm|(?:\$L__|\.L)(?:tmp|func)"

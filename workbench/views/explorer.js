@@ -96,10 +96,11 @@ class Explorer {
       "div",
       "wb-code",
       element("div", "wb-stage-bar", this.sourceTitle, this.sourceLegend),
-      element("div", "wb-stage-bar", this.tabs.root, element("label", "wb-control", this.locations, "locations")),
+      element("div", "wb-stage-bar", this.tabs.root),
       this.sourcePane.root,
       this.stagePane.root,
     );
+    this.timeline.root.append(element("label", "wb-control", this.locations, "locations"));
     const chosenValue = element("div", "wb-chosen-value", this.figure, this.note, this.panel.root);
     this.root = viewRoot(parent, "wb-explorer");
     const { bar, error, findings } = this.status;
@@ -161,7 +162,9 @@ class Explorer {
   /** @param {Source | undefined} source */
   showSource(source) {
     this.sourceTitle.textContent = source?.isOutline ? "Source lines, as the dump names them" : "Source";
-    this.sourceLegend.textContent = this.mixes.length ? "instructions" : "";
+    const isByKernel = this.model.get("frame")?.mainStage === "hlo"; // below HLO, XLA keeps only a kernel's lines
+    const legend = isByKernel ? "instructions in the line's kernels" : "instructions";
+    this.sourceLegend.textContent = this.mixes.length ? legend : "";
     if (source === this.source) return false;
 
     if (!this.model.get("failure") && String(source?.rows) !== this.compiledSource) {

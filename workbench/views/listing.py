@@ -34,7 +34,7 @@ PYTHON_KINDS: dict[Any, str] = {
 RULES = {
     r"^([ \t]*(?://|;).*)": ["comment"],
     r"^([\w.$]+:)(?!:)": [""],
-    r'^([ \t]*)(?:(/\*[0-9a-f]+\*/ )( *))?((?:@!?%?\w+ )?)("?[A-Za-z][\w.:]*"?)(?![\w.:\[])': [
+    r'^([ \t]*)(?:(/\*[0-9a-f]+\*/ )( *))?((?:@!?%?\w+ )?)("?[A-Za-z][\w.:]*"?)(?![\w.:\[=])': [
         *("", "comment", "location", "value", "op")
     ],
     r'(?<=[\w"\]] )(= (?:tail )?)([a-z]\w*\.[\w.]+|"[a-z][\w.]+"(?=\()|[a-z_]{2,}(?= )|(?<=\] = )\w+)': ["", "op"],
@@ -45,7 +45,7 @@ RULES = {
     r"(#[A-Za-z][\w.]*)": ["encoding"],
     r"((?:\d+x)*(?:!\w+\.[\w.]+|(?:[if]|bf)\d+\w*|tensor|float|half|double|ptr|void)\b)": ["type"],
     r"(-?(?:0[xf][0-9a-fA-F]+|\d[\d.]*(?:e[+-]\d+)?)\b)": ["number"],
-    r"((?://|(?<= ); ).*)": ["comment"],
+    r"((?://|(?<= )(?<!lambda ); ).*)": ["comment"],
     r"([\w.$@]+|.)": [""],
 }
 """One syntax for every stage, with a kind for each group. Pygments has no lexer for MLIR or SASS."""

@@ -44,7 +44,7 @@ export class Timeline {
 
     const step = chosen === null ? undefined : steps?.[chosen];
     const changes = steps?.filter(([, changed]) => changed).length;
-    const summary = steps?.length ? `${changes} of ${steps.length} change the IR. Click one to see how.` : "";
+    const summary = steps?.length ? `${changes} of ${steps.length} change the IR; click one` : "";
     this.#label.textContent = label;
     this.#caption.replaceChildren(...(step ? [element("b", "", step[0]), ` ${outcome}`] : [summary]));
     this.#dots.childNodes.forEach((dot, index) => {

@@ -1,6 +1,7 @@
 """The live form of a view. Only this module imports Jupyter packages."""
 
 import threading
+import uuid
 from typing import TYPE_CHECKING
 
 import traitlets
@@ -20,10 +21,13 @@ is_exporting = False
 class ViewWidget(AnyWidget):
     """Carries a view's state to the browser, with a trait for each key."""
 
+    _model_key = traitlets.Unicode().tag(sync=True)
+
     def __init__(self, view: "View") -> None:
         self._view = view
         self._publishing = threading.RLock()
-        super().__init__()
+        key = uuid.uuid4().hex
+        super().__init__(model_id=key, _model_key=key)
 
     def publish(self, changes: "State") -> None:
         with self._publishing, self.hold_sync():
@@ -41,9 +45,14 @@ class ViewWidget(AnyWidget):
 def widget_for(view: "View") -> ViewWidget:
     """A widget whose class has the view's traits from the start, so that one message carries them all."""
     traits = {key: traitlets.Any(value).tag(sync=True) for key, value in view.state().items()}
-    members = {"_esm": bundled_script(view.script), "_css": bundled_styles(), **traits}
+    members = {"_esm": _widget_script(view.script), "_css": bundled_styles(), **traits}
     widget: ViewWidget = type(f"{type(view).__name__}Widget", (ViewWidget,), members)(view)
     return widget
+
+
+def _widget_script(name: str) -> str:
+    view = bundled_script(name).replace("export default", "const view =")
+    return f"{view}\n{bundled_script('late_start.js')}\nexport default survivingLateStart(view);"
 
 
 def show(view: "View") -> None:
