@@ -77,6 +77,12 @@ def test_a_few_long_rows_go_to_the_kernel_that_can_split_them():
     assert bins_used((400, 200_000), 256)
 
 
+def test_the_longest_rows_that_get_bins_fit_in_a_block():
+    launch = launches_of(kernels.approx_top_k, (jax.ShapeDtypeStruct((128, 2**20), "float32"), 1024, 0.9), {})[0]
+    assert launch.kernel is approx_top_k_kernel
+    assert launch.kwargs["num_warps"] <= 32
+
+
 @pytest.mark.parametrize("recall", [0, -0.5, 95, float("nan"), "high", None])
 def test_bad_recall(recall):
     with pytest.raises(wb.WorkbenchError, match="recall is a share"):

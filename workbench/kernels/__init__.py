@@ -1,7 +1,8 @@
-"""Tuned kernels. Each takes a NumPy, JAX, torch or CuPy array and returns the same kind.
+"""Softmax, FFT, top-k and random numbers, each as a ladder from a naive kernel to a tuned one.
 
-Each is also a host function that `wb.lower` and `wb.explore` accept, so `wb.explore(kernels.softmax, x)` shows the
-very kernel and settings that `kernels.softmax(x)` would run.
+Each function takes a NumPy, JAX, torch or CuPy array and returns the same kind. Each is also a host function that
+`wb.lower` and `wb.explore` accept, so `wb.explore(kernels.softmax, x)` shows the very kernel and settings that
+`kernels.softmax(x)` would run.
 """
 # ruff: noqa: E402 - the check for Triton must come before the imports that need it
 

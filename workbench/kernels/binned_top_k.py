@@ -20,6 +20,7 @@ from workbench.runtime.running import launch
 MARGIN = 2 / 3
 """The share of the allowed misses to plan for, so that a small batch meets the target too."""
 LOADS_IN_FLIGHT = 8
+"""For each thread: the vectors that it asks for before it needs the first."""
 SPARSEST = 1024
 """With more elements than this for each slot, `top_k` costs hardly more than the one read that both must make."""
 LONG_ROW, ENOUGH_ROWS = 131072, 128
@@ -71,7 +72,7 @@ def approx_top_k(x: AnyArray, k: int, recall: float = 0.95) -> tuple[AnyArray, A
     if bins is None:
         return top_k(x, k)
 
-    warps = max(warps_for(bins, slots), triton.next_power_of_2(rows.length) // 16384)
+    warps = max(warps_for(bins, slots), min(triton.next_power_of_2(rows.length) // 16384, 8))
     depth = max(1, LOADS_IN_FLIGHT * VECTOR_BYTES * 32 * warps // (bins * rows.array.itemsize))
     settings = {"BINS": bins, "DEPTH": depth, "SLOTS": slots, "VECTOR": rows.vector, "num_warps": warps}
     launch(approx_top_k_kernel, (rows.count,), rows.array, *ranking.outputs, rows.length, ranking.k, **settings)

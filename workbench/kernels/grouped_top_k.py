@@ -1,7 +1,7 @@
 """Tuned top-k: rank groups of neighbours by their maxima, and look inside only the best k.
 
 A group that is not among the best k cannot hold a winner, since k other groups each have something better. So most
-elements are read once, cost about five instructions, and are never looked at again. Groups are runs of neighbours
+elements are read once, cost about six instructions, and are never looked at again. Groups are runs of neighbours
 and stay in order, so a tie between groups goes to the lowest index just as a tie between elements does.
 
 A row too long for one program gets a pyramid. A launch that fills the whole GPU writes out each group's maximum,
@@ -26,7 +26,7 @@ LARGEST_GROUP = 64
 LONGEST_TOP, LOADED_BY_THREAD = 32768, 128
 """The most elements that one program, and one of its threads, reads to find the top level's maxima."""
 MAXIMA_TILE = 4096
-WIDEST = tl.constexpr(VECTOR_BYTES * 8)
+VECTOR_BITS = tl.constexpr(VECTOR_BYTES * 8)
 
 
 @triton.jit
@@ -36,7 +36,7 @@ def group_maxima(row_ptr: tl.tensor, cols: tl.tensor, GROUP: tl.constexpr, BLOCK
     A group spans several lanes, and `tl.max` would leave its maximum in all of them, to be counted over and over
     by each. So `tl.max` takes only what one load gave a thread, and `tl.split` deals out the rest.
     """
-    loaded: tl.constexpr = min(GROUP, WIDEST // row_ptr.dtype.element_ty.primitive_bitwidth)
+    loaded: tl.constexpr = min(GROUP, VECTOR_BITS // row_ptr.dtype.element_ty.primitive_bitwidth)
     keys = load_keys(row_ptr, tl.arange(0, BLOCK * GROUP), cols)
     if GROUP > 1:
         keys = tl.max(tl.reshape(keys, (keys.numel // loaded, loaded)), axis=1)
@@ -105,7 +105,8 @@ def top_k(
 ) -> tuple[AnyArray, AnyArray]:
     """The k largest of each row in falling order, and their int32 indices. Of equal elements the first ones win.
 
-    Rows longer than `one_launch_up_to` have their groups' maxima written out by a launch of their own.
+    Rows longer than `one_launch_up_to` have their groups' maxima written out by a launch of their own. So do all
+    over 32,768, and none with fewer than 16 elements for each result.
     """
     check_knobs(num_warps)
     ranking = Ranking(x, k)

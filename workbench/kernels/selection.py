@@ -10,6 +10,7 @@ import triton.language as tl
 from workbench.kernels.ranking import load_entries, store_entries
 
 FEWEST_SLOTS = 8
+"""Selecting fewer costs no less, so smaller values of k share one compilation."""
 MOST_KEYS = 8192
 """The most to select from at once: 32 for each thread of 8 warps."""
 SIGN = tl.constexpr(-(2**31))
