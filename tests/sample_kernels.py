@@ -146,6 +146,13 @@ def descriptor_matmul(a_desc, b_desc, c_desc, K, SPECIALIZE: tl.constexpr = Fals
     c_desc.store([m, n], total.to(tl.float16))
 
 
+@triton.jit
+def double_by_descriptor(x_ptr, y_ptr, n):
+    start = tl.program_id(0) * 256
+    x = tl.make_tensor_descriptor(x_ptr, [n], [1], [256]).load([start])
+    tl.make_tensor_descriptor(y_ptr, [n], [1], [256]).store([start], 2 * x)
+
+
 def descriptors(a=None, b=None, c=None):
     a, b, c = (np.zeros((256, 256), np.float16) if array is None else array for array in (a, b, c))
     return wb.descriptor(a, [128, 64]), wb.descriptor(b, [64, 128]), wb.descriptor(c, [128, 128])

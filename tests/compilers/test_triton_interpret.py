@@ -1,5 +1,9 @@
 """`wb.run`. What holds on a GPU too is marked so; the guards are the interpreter's alone."""
 
+import os
+import signal
+import threading
+
 import jax
 import ml_dtypes
 import numpy as np
@@ -8,10 +12,20 @@ import triton
 import triton.language as tl
 from hypothesis import given
 from hypothesis import strategies as st
-from triton.language.extra import libdevice
 
 import workbench as wb
-from tests.sample_kernels import double, line_of, matmul, rows, sine, softmax, softmax_reference, strided_copy
+from tests.sample_kernels import (
+    double,
+    double_by_descriptor,
+    line_of,
+    matmul,
+    rows,
+    sine,
+    softmax,
+    softmax_reference,
+    strided_copy,
+)
+from workbench.runtime import progress
 from workbench.runtime.cuda import attached_gpu
 
 interpreter_only = pytest.mark.skipif(attached_gpu() is not None, reason="a GPU does not check bounds")
@@ -93,6 +107,49 @@ def test_views_and_aliases_act_as_in_numpy(x_step, y_step, start, is_aliased):
 
 
 @pytest.mark.gpu
+def test_a_transposed_view_is_its_memory_as_on_a_device():
+    x, y = rows(8, 16), np.zeros((8, 16), "f4")
+    wb.run(double, (1,), x.T, y, 128)
+    np.testing.assert_array_equal(y, 2 * x)
+
+
+@interpreter_only
+def test_a_long_launch_goes_on_from_one_job_to_the_next_and_shows_progress(monkeypatch):
+    shown = []
+    monkeypatch.setattr(progress, "SHORTEST_JOB", 0.01)
+    monkeypatch.setattr(progress, "show_progress", shown.append)
+    x = rows(200, 128)
+    wb.run(double, (200,), x, x, x.size)
+    np.testing.assert_array_equal(x, 2 * rows(200, 128))
+    assert "of 200 programs" in shown[0]
+
+
+@interpreter_only
+def test_an_endless_loop_can_be_interrupted():
+    @triton.jit
+    def kernel(x_ptr, y_ptr):
+        tl.store(y_ptr, 1)
+        while tl.load(x_ptr) == 0:
+            pass
+
+    x, y = np.ones(1, "i4"), np.zeros(1, "i4")
+    wb.run(kernel, (1,), x, y.copy())
+    threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        wb.run(kernel, (1,), 0 * x, y)
+    assert y[0] == 0
+    wb.run(kernel, (1,), x, y)
+    assert y[0] == 1
+
+
+@pytest.mark.gpu
+def test_descriptors_that_the_kernel_makes():
+    x, y = rows(1, 400), rows(1, 400)
+    wb.run(double_by_descriptor, (2,), x, y, 400)
+    np.testing.assert_array_equal(y, 2 * x)
+
+
+@pytest.mark.gpu
 def test_atomics_tuples_and_an_empty_grid():
     @triton.jit
     def count(pair):
@@ -139,16 +196,6 @@ def test_atomics_are_guarded(swap):
 
     with pytest.raises(wb.RunError, match=r"x_ptr\[2\]"):
         wb.run(kernel, (1,), np.zeros(2, "i4"), SWAP=swap)
-
-
-@interpreter_only
-def test_what_the_interpreter_lacks_is_refused_by_name():
-    @triton.jit
-    def kernel(x_ptr):
-        tl.store(x_ptr, libdevice.j0(tl.load(x_ptr)))
-
-    with pytest.raises(wb.RunError, match=r"libdevice\.j0"):
-        wb.run(kernel, (1,), rows())
 
 
 @interpreter_only

@@ -48,6 +48,7 @@ int cuLaunchKernelEx(const unsigned *dimensions, void *function, void **paramete
   for (int i = 0; i < n && !fault; i++) y[i] = 2 * x[i];
 
   printf("%u programs of %u threads, x at %d\n", dimensions[0], dimensions[3], (int)((uint64_t)x % 16));
+  if (n == 512) printf("scratch is %s\n", on_gpu(*(uint64_t *)parameters[3]) ? "on the GPU" : "missing");
   fflush(stdout);
   return contexts ? 0 : INVALID_CONTEXT;
 }

@@ -18,7 +18,7 @@ cuStreamIsCapturing"""
 
 PREAMBLE = """
 import sys, numpy as np, pytest, workbench as wb
-from tests.sample_kernels import double
+from tests.sample_kernels import double, double_by_descriptor
 from workbench.runtime.running import launch
 x, y = np.arange(301, dtype="f4")[1:], np.zeros(300, "f4")
 """
@@ -55,6 +55,8 @@ with pytest.raises(wb.RunError, match="read-only"):
     wb.run(double, (3,), y, x, 300)
 assert (y == 2 * x).all() and x[0] == 1
 
+wb.run(double_by_descriptor, (2,), np.ones(512, "f4"), np.ones(512, "f4"), 512)
+
 launch(double, lambda meta: (300 // meta["BLOCK"] + 1,), y, y, 300, BLOCK=64)
 assert (y == 4 * x).all() and "torch" not in sys.modules
 """
@@ -62,6 +64,7 @@ assert (y == 4 * x).all() and "torch" not in sys.modules
     assert result.returncode == 0, result.stderr
     launches = result.stdout.splitlines()
     assert {"3 programs of 64 threads, x at 4", "5 programs of 128 threads, x at 0"} <= set(launches)
+    assert "scratch is on the GPU" in launches
 
 
 def test_a_fault_in_one_gpu_test_spares_the_next(on_pretend_gpu, tmp_path):

@@ -5,10 +5,12 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
+from types import SimpleNamespace
 from typing import Any
 
+import triton
 from triton.backends.nvidia.driver import CudaDriver, CudaLauncher, CudaUtils
-from triton.runtime import driver
+from triton.runtime import _allocation, driver
 from triton.runtime.autotuner import Autotuner, Heuristics
 from triton.runtime.interpreter import InterpretedFunction
 from triton.runtime.jit import KernelInterface
@@ -92,14 +94,29 @@ def launches_sent_to(listener: Callable[..., None]) -> Iterator[None]:
 
 
 def launch_on_gpu(
-    kernel: Any, grid: tuple[int, ...], args: tuple[Any, ...], kwargs: dict[str, Any], capability: int
+    kernel: Any,
+    grid: tuple[int, ...],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    capability: int,
+    scratch: Callable[[int], int],
 ) -> None:
-    """Queue the kernel on the default stream of the current context. The user's own driver is put back after."""
-    previous = driver._active
+    """Queue the kernel on the default stream of the current context. The user's own driver is put back after.
+
+    `scratch` gives the address of so many bytes, for a kernel that calls `tl.make_tensor_descriptor`. It is asked
+    only for powers of two, so that there are few sizes to keep.
+    """
+
+    def allocator(size: int, alignment: int, stream: int | None) -> Any:
+        address = scratch(triton.next_power_of_2(size))
+        return SimpleNamespace(data_ptr=lambda: address)
+
+    previous, token = driver._active, _allocation._allocator.set(allocator)
     driver.set_active(_plain_driver(capability))
     try:
         kernel.run(*args, grid=grid, warmup=False, **kwargs)
     finally:
+        _allocation._allocator.reset(token)
         driver.set_active(previous)
 
 

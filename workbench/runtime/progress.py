@@ -7,13 +7,13 @@ import sys
 import time
 from typing import Self
 
-SHORTEST_TURN = 1.0
+SHORTEST_JOB = 1.0
 SECONDS_A_BYTE = 1e-7
-"""Each turn carries the arrays to the worker and back, so larger arrays get longer turns."""
+"""Each job carries the arrays to the worker and back, so larger arrays get longer jobs."""
 
 
-class Turns:
-    """Counts the programs that are done. From the second turn on it shows the count, and at the end wipes it."""
+class Progress:
+    """Counts the programs that are done. From the second job on it shows the count, and at the end wipes it."""
 
     def __init__(self, doing: str, programs: int) -> None:
         self.programs = programs
@@ -30,8 +30,8 @@ class Turns:
             show_progress("")
 
     def seconds_for(self, nbytes: int) -> float:
-        """How long the next turn should be."""
-        return max(SHORTEST_TURN, nbytes * SECONDS_A_BYTE if self.done else 0)
+        """How long the next job should be."""
+        return max(SHORTEST_JOB, nbytes * SECONDS_A_BYTE if self.done else 0)
 
     def advance_to(self, done: int) -> None:
         self.done = done

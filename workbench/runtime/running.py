@@ -8,22 +8,23 @@ import math
 import time
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from workbench.compilers.parcels import Parcel, pack
 from workbench.compilers.targets import find_target
-from workbench.errors import RunError
+from workbench.errors import RunError, WorkbenchError
 from workbench.runtime import cuda
 from workbench.runtime.bounds import Bounds
 from workbench.runtime.compiling import COMPILER_SETTINGS, default_target, plan_launch
 from workbench.runtime.connection import available_gpu
+from workbench.runtime.dispatch import is_for_jax
 from workbench.runtime.hosts import diverted_to
 from workbench.runtime.launches import Grid, Launch, bind, check_index, take_index
 from workbench.runtime.memory import ALIGNMENT, Bytes, blocks_of, in_copies, moved, require_memory
-from workbench.runtime.progress import Turns
+from workbench.runtime.progress import Progress
 from workbench.runtime.workers import JobFailed, Worker
 
 INTERPRETER_WORKER = Worker(
@@ -32,14 +33,22 @@ INTERPRETER_WORKER = Worker(
 GPU_WORKER = Worker("workbench.compilers.triton_kernels", "gpu", may_grow=False, **COMPILER_SETTINGS)
 
 
-def run(kernel: Any, grid: Grid, /, *args: Any, **kwargs: Any) -> None:
+def run(kernel: Any, grid: Grid | None, /, *args: Any, **kwargs: Any) -> Any:
     """Run `kernel[grid](*args, **kwargs)`, and write its stores back into NumPy, torch and CuPy arguments.
 
     If it fails, the arguments are as they were. An autotuned kernel runs with its first config, or with `config=`.
+    A Pallas kernel, made by `plgpu.kernel`, has its grid already. It takes None for one, and returns its outputs.
     """
-    if listener := diverted_to.get():
-        listener(kernel, grid, *args, **kwargs)
-        return
+    if grid is None and is_for_jax(kernel):
+        from workbench.runtime.pallas_running import run_pallas
+
+        return run_pallas(kernel, args, kwargs)
+    return (diverted_to.get() or _run_triton)(kernel, grid, *args, **kwargs)
+
+
+def _run_triton(kernel: Any, grid: Any, /, *args: Any, **kwargs: Any) -> None:
+    if str(getattr(kernel, "__module__", "")).startswith("jax."):
+        raise WorkbenchError("A Pallas kernel has its grid already. Pass None for one: wb.run(kernel, None, x).")
 
     config = take_index("config", kernel, kwargs)
     bound = bind(kernel, grid, args, kwargs, config)
@@ -78,13 +87,13 @@ def launch_in_worker(bound: Launch) -> None:
     worker = GPU_WORKER if available_gpu() else INTERPRETER_WORKER
     changed: dict[int, Bytes] = {}
     try:
-        with Turns(f"Running {bound.kernel.__name__}", math.prod(bound.grid)) as turns:
-            while turns.done < turns.programs:
+        with Progress(f"Running {bound.kernel.__name__}", math.prod(bound.grid)) as progress:
+            while progress.done < progress.programs:
                 contents = [changed.get(index, content) for index, content in enumerate(before)]
-                seconds = turns.seconds_for(sum(map(len, contents)))
-                changes, done = worker.call(_run_on_copies, parcel, contents, turns.done, seconds, echo=True)
+                seconds = progress.seconds_for(sum(map(len, contents)))
+                changes, done = worker.call(_run_on_copies, parcel, contents, progress.done, seconds, echo=True)
                 changed |= changes
-                turns.advance_to(done)
+                progress.advance_to(done)
     except JobFailed as failure:
         raise RunError(f"Running {bound.kernel.__name__} {failure}.") from None
     except RunError:
@@ -102,6 +111,10 @@ def _run_on_copies(parcel: Parcel, contents: list[Bytes], first: int, seconds: f
 
     A GPU runs the whole launch. The interpreter runs from program `first` on, for about `seconds`.
     """
+    if not cuda.attached_gpu():
+        from workbench.compilers.triton_interpret import adapt_interpreter
+
+        adapt_interpreter()
     bound, copies, _ = in_copies(parcel.open(), contents)
     done = math.prod(bound.grid)
     if cuda.attached_gpu():
@@ -124,6 +137,12 @@ def _interpret(bound: Launch, parcel: Parcel, numbers: range, deadline: float) -
     return numbers.stop
 
 
+@cache
+def _scratch(size: int) -> int:
+    """GPU memory in which a kernel makes tensor descriptors. It is kept, since a CUDA graph may hold its address."""
+    return cuda.allocate(size)
+
+
 def _launch_on_gpu(bound: Launch) -> None:
     """Arrays on the GPU are used in place. Those on the host are copied there, and back if they can be written."""
     from workbench.compilers.triton_kernels import launch_on_gpu
@@ -139,7 +158,7 @@ def _launch_on_gpu(bound: Launch) -> None:
 
         bound = bound.with_arrays(lambda array: moved(array, blocks, starts))
         cuda.synchronize()  # JAX, torch and CuPy queue their work on streams of their own
-        launch_on_gpu(bound.kernel, bound.grid, bound.args, bound.kwargs, gpu.capability)
+        launch_on_gpu(bound.kernel, bound.grid, bound.args, bound.kwargs, gpu.capability, _scratch)
         cuda.synchronize()
 
         for block, twin in zip(blocks, twins, strict=True):

@@ -12,7 +12,7 @@ from workbench.errors import RunError
 from workbench.runtime.arrays import Array
 from workbench.runtime.launches import Launch
 from workbench.runtime.memory import ALIGNMENT, PAGE, Bytes, Pages, block_index, blocks_of, require_memory
-from workbench.runtime.progress import Turns
+from workbench.runtime.progress import Progress
 from workbench.runtime.running import INTERPRETER_WORKER
 from workbench.runtime.trace_recording import MOST_BYTES, Budget, Run, record
 from workbench.runtime.workers import JobFailed
@@ -64,13 +64,13 @@ class HeldLaunch:
     def whole(self) -> Iterator[Run]:
         """Run every program in order, up to the first that fails."""
         contents = list(self._contents)
-        with Turns(f"Tracing {self.name}", self.programs) as turns:
-            while turns.done < self.programs:
-                budget = Budget(MOST_BYTES // 4, seconds=turns.seconds_for(sum(map(len, contents))))
-                runs, changes = self._record(contents, range(turns.done, self.programs), budget, wants_changes=True)
+        with Progress(f"Tracing {self.name}", self.programs) as progress:
+            while progress.done < self.programs:
+                budget = Budget(MOST_BYTES // 4, seconds=progress.seconds_for(sum(map(len, contents))))
+                runs, changes = self._record(contents, range(progress.done, self.programs), budget, wants_changes=True)
                 contents = [changes.get(index, content) for index, content in enumerate(contents)]
                 yield from runs
-                turns.advance_to(self.programs if runs[-1].failure else turns.done + len(runs))
+                progress.advance_to(self.programs if runs[-1].failure else progress.done + len(runs))
 
     def _record(
         self, contents: list[Bytes], numbers: Sequence[int], budget: Budget, wants_changes: bool

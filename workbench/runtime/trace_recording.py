@@ -75,8 +75,9 @@ def record(
     parcel: Parcel, contents: list[Bytes | Pages], numbers: Sequence[int], budget: Budget, wants_changes: bool
 ) -> tuple[list[Run], dict[int, Bytes]]:
     """The job: run these programs in turn. Gives what each did and, if wanted, each block that was stored to."""
-    from workbench.compilers.triton_interpret import program_runner
+    from workbench.compilers.triton_interpret import adapt_interpreter, program_runner
 
+    adapt_interpreter()
     launch, copies, block_of = in_copies(parcel.open(), contents)
     recorder = _Recorder(parcel.sources)
     launch = launch.with_arrays(recorder.bounds.admit)

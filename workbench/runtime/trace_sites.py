@@ -7,7 +7,6 @@ each call begins and ends, and the compiler puts each operation somewhere inside
 import ast
 import math
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -96,41 +95,47 @@ class Sites:
 
         origins = mlir_origins(_with_columns(ttgir.lines))
         self._operations = [(each, self._own(origins[each.ir_line - 1])) for each in lowering.operations]
-        self._code: dict[Origin, list[str]] = defaultdict(list)
-        for line, origin in zip(ptx.lines, assembly_origins(_with_columns(ptx.lines)), strict=True):
-            if "global" in line:
-                self._code[self._own(origin)].append(line)
-        self._found: dict[tuple[object, ...], Compiled | str] = {}
+        self._instructions = [
+            (op, bits, self._own(origin))
+            for line, origin in zip(ptx.lines, assembly_origins(_with_columns(ptx.lines)), strict=True)
+            for op, bits in _accesses_in(line)
+        ]
+        self._found: dict[tuple[object, ...], list[Compiled] | str] = {}
 
-    def find(self, site: Site, op: str, shape: tuple[int, ...], size: int) -> Compiled | str:
-        """How an access of this shape, with `size` bytes an element, was compiled. Or else why that is unknown."""
+    def versions(self, site: Site, op: str, shape: tuple[int, ...], size: int) -> list[Compiled] | str:
+        """How an access with `size` bytes an element was compiled, or else why that is unknown.
+
+        There is one version, unless a loop was unrolled into copies that differ. Then there is one for each copy.
+        """
         key = (site, op, shape, size)
         if key not in self._found:
-            self._found[key] = self._find(*key)
+            self._found[key] = self._versions(*key)
         return self._found[key]
 
-    def _find(self, site: Site, op: str, shape: tuple[int, ...], size: int) -> Compiled | str:
-        here = [(operation, origin) for operation, origin in self._operations if self._is_at(origin, site)]
-        if any("tma" in operation.name for operation, _ in here):
+    def _versions(self, site: Site, op: str, shape: tuple[int, ...], size: int) -> list[Compiled] | str:
+        here = [operation for operation, origin in self._operations if self._is_at(origin, site)]
+        if any("tma" in operation.name for operation in here):
             return BY_COPY_ENGINE
 
-        pointers = [_pointers(operation) for operation, _ in here if OPS.get(operation.name.partition(".")[2]) == op]
-        versions = {value.encoding: value for value in pointers if value and (value.shape or (1,)) == shape}
-        if not versions:
+        found = (_pointers(operation) for operation in here if OPS.get(operation.name.partition(".")[2]) == op)
+        pointers = [value for value in found if value]
+        origins = {origin for origin in {each[2] for each in self._instructions} if self._is_at(origin, site)}
+        widths = [max(1, bits // (8 * size)) for kind, bits, at in self._instructions if kind == op and at in origins]
+        if not widths or not any((value.shape or (1,)) == shape for value in pointers):
             return REMOVED
-        value, *others = versions.values()
-        if value.problem:
-            return value.problem
+        if problem := next((value.problem for value in pointers if value.problem), ""):
+            return problem
 
-        code = [line for origin, lines in self._code.items() if self._is_at(origin, site) for line in lines]
-        widths = _widths(code, op)
-        if others or len(widths) > 1:
+        shares = [len(np.unique(value.layout.table[0, 0, 0])) if value.layout else 1 for value in pointers]
+        if (vectors := _vectors(widths, shares)) is None:
             return VARIOUS
-        if not widths:
-            return REMOVED
+        pairs = zip(pointers, vectors, strict=True)
+        versions = [self._compiled(value, vector, op) for value, vector in pairs if (value.shape or (1,)) == shape]
+        return versions[:1] if all(version == versions[0] for version in versions) else versions
 
-        warps = math.prod(value.layout.sizes[:2]) if value.layout else self._warps
-        return Compiled(value.layout, warps, max(1, widths.pop() // (8 * size)), op != "load")
+    def _compiled(self, pointers: Value, vector: int, op: str) -> Compiled:
+        warps = math.prod(pointers.layout.sizes[:2]) if pointers.layout else self._warps
+        return Compiled(pointers.layout, warps, vector, op != "load")
 
     def _own(self, origin: Origin) -> Origin:
         return tuple(place for place in origin if place.file in self._files)
@@ -174,8 +179,27 @@ def _pointers(operation: Operation) -> Value | None:
     return next((value for value in operation.operands if "ptr" in value.dtype), None)
 
 
-def _widths(code: list[str], op: str) -> set[int]:
-    """The bits that a thread moves with each of these instructions."""
-    if op != "atomic":
-        return {bits for verb, bits in access_widths(code) if verb == op}
-    return {math.prod(map(int, atomic.groups("1"))) for atomic in map(PTX_ATOMIC.search, code) if atomic}
+def _accesses_in(line: str) -> list[tuple[str, int]]:
+    """If a line of PTX reaches global memory: how, and with how many bits a thread."""
+    if "global" not in line:
+        return []
+    if atomic := PTX_ATOMIC.search(line):
+        return [("atomic", math.prod(map(int, atomic.groups("1"))))]
+    return list(access_widths([line]))
+
+
+def _vectors(widths: list[int], shares: list[int]) -> list[int] | None:
+    """The elements that each copy of an access moves at a time, from those of all their instructions in order.
+
+    Each copy takes as many instructions as move a thread's share. None if they cannot be dealt out so.
+    """
+    if len(set(widths)) == 1:
+        return None if any(share % widths[0] for share in shares) else widths[:1] * len(shares)
+    vectors = []
+    for share in shares:
+        own = widths[: share // widths[0]] if widths else []
+        if sum(own) != share or len(set(own)) > 1:
+            return None
+        vectors.append(own[0])
+        widths = widths[len(own) :]
+    return vectors

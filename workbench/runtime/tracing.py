@@ -14,7 +14,9 @@ from workbench.compilers.targets import Target, find_target
 from workbench.display import Displayable
 from workbench.errors import WorkbenchError
 from workbench.layouts.wording import count
+from workbench.runtime.arrays import library_of
 from workbench.runtime.compiling import EARLY_WORKER, LATE_WORKER, default_target, plan_launch
+from workbench.runtime.dispatch import is_for_jax
 from workbench.runtime.hosts import call_host, is_host_function, launches_diverted
 from workbench.runtime.launches import Launch, bind, check_index, require_triton, take_index
 from workbench.runtime.memory import Block, Bytes, blocks_of
@@ -23,7 +25,7 @@ from workbench.runtime.trace_accesses import Access, program_at
 from workbench.runtime.trace_launch import HeldLaunch
 from workbench.runtime.trace_mistakes import Census, Mistake
 from workbench.runtime.trace_recording import MOST_BYTES, Budget, Run
-from workbench.runtime.trace_sites import Compiled, Sites
+from workbench.runtime.trace_sites import VARIOUS, Sites
 
 SMALL_GRID = 128
 OPENING = Budget(nbytes=8 << 20, accesses=400)
@@ -36,6 +38,10 @@ def trace(kernel: Any, /, *args: Any, target: str | None = None, **kwargs: Any) 
 
     A host function takes its own arguments and no grid. Of its several launches, `launch=1` picks the second.
     """
+    if is_for_jax(kernel):
+        raise WorkbenchError(
+            "Only Triton kernels, and functions that launch them, can be traced. For JAX, use wb.lower."
+        )
     require_triton()
     gpu = find_target(target or default_target())
     if gpu.backend != "cuda":
@@ -45,7 +51,9 @@ def trace(kernel: Any, /, *args: Any, target: str | None = None, **kwargs: Any) 
     index, config = take_index("launch", kernel, kwargs), take_index("config", kernel, kwargs)
 
     if not is_host_function(kernel):
-        launch = bind(kernel, args[0] if args else (), args[1:], kwargs, config)
+        if not args or library_of(args[0]):
+            raise WorkbenchError("A kernel's grid comes before its arguments: wb.trace(kernel, (programs,), x, y).")
+        launch = bind(kernel, args[0], args[1:], kwargs, config)
         check_index("launch", index, 1)
         check_index("config", config, len(launch.configs))
         return Trace(launch, HeldLaunch(launch), gpu, [launch.kernel.__name__], 0)
@@ -159,12 +167,19 @@ class Trace(Displayable):
         self._runs = runs if keeps else self._runs
 
     def _accesses_of(self, run: Run) -> list[Access]:
-        accesses, visits, program = [], Counter[object](), program_at(run.number, self.grid)
-        for record in run.records:
-            found = self._sites.find(record.site, record.op, record.mask.shape, record.size)
-            compiled, problem = (found, "") if isinstance(found, Compiled) else (None, found)
+        keys = [(record.site, record.op, record.mask.shape, record.size) for record in run.records]
+        totals, copies, visits = Counter(keys), Counter[object](), Counter[object]()
+        accesses, program = [], program_at(run.number, self.grid)
+        for record, key in zip(run.records, keys, strict=True):
+            versions = self._sites.versions(*key)
+            if not isinstance(versions, str) and totals[key] % len(versions):
+                versions = VARIOUS  # the copies are not simply taken in turn
+            compiled, problem = (
+                (None, versions) if isinstance(versions, str) else (versions[copies[key] % len(versions)], "")
+            )
             name, phase = self.held.arrays[record.array].name, self.held.phases[record.array]
             accesses.append(Access(record, program, visits[record.site, name], name, phase, compiled, problem))
+            copies[key] += 1
             visits[record.site, name] += 1
         return accesses
 
