@@ -13,7 +13,9 @@ from rich.table import Table
 from rich.text import Text
 
 import workbench as wb
+from workbench.compilers.jax_targets import INSTALL_ADVICE, missing_gpu_wheels
 from workbench.compilers.targets import USUAL_TARGETS
+from workbench.runtime.connection import available_gpu, current_cluster
 from workbench.runtime.cuda import attached_gpu
 from workbench.runtime.machine import installed_versions
 
@@ -63,6 +65,23 @@ def _compiling() -> str:
     return f"Compiled a kernel to machine code for {', '.join(USUAL_TARGETS)}."
 
 
+def _mosaic() -> str:
+    if missing := missing_gpu_wheels():
+        raise Absent(f"It stops at MLIR without {', '.join(missing)}. {INSTALL_ADVICE}")
+    wb.fragments(lambda x: -x).lower().stages["sass"]
+    return "Compiled a kernel to SASS with NVIDIA's wheels, which need no CUDA toolkit."
+
+
+def _cluster() -> str:
+    cluster = current_cluster()
+    if cluster is None:
+        advice = (
+            "Set WORKBENCH_CLUSTER to use one." if installed_versions("distributed") else "Run: pip install distributed"
+        )
+        raise Absent(f"Jobs run on this machine. {advice}")
+    return f"Jobs go to {cluster}."
+
+
 def _running() -> str:
     _need_triton()
     from workbench import kernels
@@ -74,15 +93,16 @@ def _running() -> str:
 
     x = np.arange(64, dtype=np.float32)
     np.testing.assert_array_equal(kernels.copy(x), x)
+    gpu = available_gpu()
     return f"Ran a kernel on the {gpu.name}." if gpu else "Ran a kernel in Triton's interpreter."
 
 
 def _timing() -> str:
     _need_triton()
-    gpu = attached_gpu()
+    gpu = available_gpu()
     if gpu is None:
         raise Absent("No NVIDIA GPU was found. Benchmarks check kernels, and time JAX and NumPy on the CPU.")
-    if not installed_versions("jax-cuda13-plugin", "jax-cuda12-plugin"):
+    if not current_cluster() and not installed_versions("nvidia-cudnn-cu13", "nvidia-cudnn-cu12"):
         raise Absent(f'JAX cannot use the {gpu.name}. Run: pip install "jax[cuda13]"')
     from workbench import kernels
 
@@ -98,7 +118,9 @@ def _need_triton() -> None:
 CHECKS: dict[str, Callable[[], str]] = {
     "Layouts": _layouts,
     "Notebooks": _notebooks,
-    "Compile": _compiling,
+    "Cluster": _cluster,
+    "Triton to SASS": _compiling,
+    "Mosaic to SASS": _mosaic,
     "Run": _running,
     "Time on a GPU": _timing,
 }

@@ -101,12 +101,6 @@ function showSettings(model, parent) {
   parent.replaceChildren(...boxes.map((box) => element("label", "wb-control", box.name, box)));
   boxes.find((box) => box.name === focused)?.focus();
 
-  parent.onkeydown = ({ key, target }) => {
-    // In JupyterLab, Enter alone raises no change event. Leaving the box does.
-    if (key !== "Enter" || !(target instanceof HTMLInputElement)) return;
-    target.blur();
-    target.focus();
-  };
   parent.onchange = () => {
     const edited = boxes.filter((box) => box.value !== box.defaultValue).map((box) => [box.name, box.value]);
     model.set("request", { settings: Object.fromEntries(edited), nonce: Math.random() });

@@ -36,6 +36,12 @@ export function element(tag, className = "", ...children) {
 export function viewRoot(parent, className) {
   const root = element("div", `wb-view ${className}`);
   root.dataset.lmSuppressShortcuts = "true";
+  // JupyterLab keeps Enter from committing a text box. Leaving the box does it too.
+  root.addEventListener("keydown", ({ key, target }) => {
+    if (key !== "Enter" || !(target instanceof HTMLInputElement)) return;
+    target.blur();
+    target.focus();
+  });
   parent.append(root);
   return root;
 }

@@ -14,7 +14,7 @@ from workbench.views.shapes import SCALE, Anchor, Cells, Line, Rectangle, Text, 
 INK = "#1a1a1a"
 FAINT_INK = "#666666"
 RULE = "#d1d1d1"
-PANEL = "#f4f4f4"
+PANEL = "#eeeeee"  # any paler, and a PNG's palette merges it with white
 
 Shape = Rectangle | Line | Text | Cells
 
