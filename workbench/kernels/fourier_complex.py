@@ -9,14 +9,14 @@ def load_complex(ptr: tl.tensor, index: tl.tensor, mask: tl.tensor = None) -> tl
     """Loading each pair along a last axis makes it one 64-bit access by one thread."""
     if mask is not None:
         mask = mask.expand_dims(-1)
-    return tl.load(ptr + 2 * index.expand_dims(-1) + tl.arange(0, 2), mask=mask).split()
+    return tl.load((ptr + 2 * index).expand_dims(-1) + tl.arange(0, 2), mask=mask).split()
 
 
 @triton.jit
 def store_complex(ptr: tl.tensor, index: tl.tensor, real: tl.tensor, imag: tl.tensor, mask: tl.tensor = None) -> None:
     if mask is not None:
         mask = mask.expand_dims(-1)
-    tl.store(ptr + 2 * index.expand_dims(-1) + tl.arange(0, 2), tl.join(real, imag), mask=mask)
+    tl.store((ptr + 2 * index).expand_dims(-1) + tl.arange(0, 2), tl.join(real, imag), mask=mask)
 
 
 @triton.jit

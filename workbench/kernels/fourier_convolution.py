@@ -72,19 +72,19 @@ def fft_conv_kernel(
     ROWS: tl.constexpr,
     RAGGED: tl.constexpr,
 ) -> None:
-    row, k = places(tl.arange(0, ROWS * N), N, RADIX, ROWS)
+    row_in_tile, k = places(tl.arange(0, ROWS * N), N, RADIX, ROWS)
     weights = filter_weights(h_ptr, taps, table_ptr, k, N, RADIX)
 
     # The weights stay in registers for several tiles, so that the filter's transform is a small part of the work.
     for tile in tl.range(tl.program_id(0), tiles, tl.num_programs(0), num_stages=1):
-        first_row = tl.cast(tile, tl.int64) * ROWS
-        inside = row < rows - first_row if RAGGED else None
+        row = tl.cast(tile, tl.int64) * ROWS + row_in_tile
+        inside = row < rows if RAGGED else None
 
-        real, imag = load_complex(x_ptr + 2 * first_row * N, row * N + k, inside)
+        real, imag = load_complex(x_ptr + 2 * row * N, k, inside)
         real, imag = transform(real, imag, table_ptr, N, RADIX)
         real, imag = weighted(real, imag, weights, N, RADIX)
         imag, real = transform(imag, real, same_table_ptr, N, RADIX)
-        store_complex(y_ptr + 2 * first_row * N, row * N + k, real, imag, inside)
+        store_complex(y_ptr + 2 * row * N, k, real, imag, inside)
 
 
 @triton.jit
@@ -115,17 +115,17 @@ def prepared_conv_kernel(
     ROWS: tl.constexpr,
     RAGGED: tl.constexpr,
 ) -> None:
-    first_row = tl.program_id(0).to(tl.int64) * ROWS
     row, k = places(tl.arange(0, ROWS * N), N, RADIX, ROWS)
-    inside = row < rows - first_row if RAGGED else None
+    row += tl.program_id(0).to(tl.int64) * ROWS
+    inside = row < rows if RAGGED else None
 
-    real, imag = load_complex(x_ptr + 2 * first_row * N, row * N + k, inside)
+    real, imag = load_complex(x_ptr + 2 * row * N, k, inside)
     real, imag = transform(real, imag, table_ptr, N, RADIX)
     near_real, near_imag = load_complex(weights_ptr, k)
     far_real, far_imag = load_complex(weights_ptr, N + k)
     real, imag = weighted(real, imag, (near_real, near_imag, far_real, far_imag), N, RADIX)
     imag, real = transform(imag, real, same_table_ptr, N, RADIX)
-    store_complex(y_ptr + 2 * first_row * N, row * N + k, real, imag, inside)
+    store_complex(y_ptr + 2 * row * N, k, real, imag, inside)
 
 
 def fft_conv(

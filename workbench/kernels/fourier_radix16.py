@@ -25,22 +25,22 @@ def fft_kernel(
     REAL: tl.constexpr,
     INVERSE: tl.constexpr,
 ) -> None:
-    first_row = tl.program_id(0).to(tl.int64) * ROWS
     row, column = places(tl.arange(0, ROWS * N), N, RADIX, ROWS)
-    inside = row < rows - first_row if RAGGED else None
+    row += tl.program_id(0).to(tl.int64) * ROWS
+    inside = row < rows if RAGGED else None
 
     if REAL:
-        real = tl.load(x_ptr + first_row * N + (row * N + column), mask=inside)
+        real = tl.load(x_ptr + row * N + column, mask=inside)
         imag = tl.zeros_like(real)
     else:
-        real, imag = load_complex(x_ptr + 2 * first_row * N, row * N + column, inside)
+        real, imag = load_complex(x_ptr + 2 * row * N, column, inside)
 
     if INVERSE:
         # Swapping the two parts before and after a transform reverses it, and costs nothing.
         imag, real = transform(imag * (1 / N), real * (1 / N), table_ptr, N, RADIX)
     else:
         real, imag = transform(real, imag, table_ptr, N, RADIX)
-    store_complex(y_ptr + 2 * first_row * N, row * N + column, real, imag, inside)
+    store_complex(y_ptr + 2 * row * N, column, real, imag, inside)
 
 
 def fft(x: Any, *, radix: int | None = None, num_warps: int | None = None) -> Any:

@@ -30,24 +30,24 @@ def rfft_kernel(
     ROWS: tl.constexpr,
     RAGGED: tl.constexpr,
 ) -> None:
-    first_row = tl.program_id(0).to(tl.int64) * ROWS
     row, k = places(tl.arange(0, ROWS * N), N, RADIX, ROWS)
-    inside = row < rows - first_row if RAGGED else None
+    row += tl.program_id(0).to(tl.int64) * ROWS
+    inside = row < rows if RAGGED else None
 
-    real, imag = load_complex(x_ptr + 2 * first_row * N, row * N + k, inside)
+    real, imag = load_complex(x_ptr + 2 * row * N, k, inside)
     real, imag = transform(real * 0.5, imag * 0.5, table_ptr, N, RADIX)
     far_real, far_imag = mirrored(real, imag, N, RADIX)
     even_real, even_imag = real + far_real, imag - far_imag
     odd_real, odd_imag = imag + far_imag, far_real - real
 
-    y_ptr += 2 * first_row * (N + 1)
+    y_ptr += 2 * row * (N + 1)
     w_real, w_imag = load_complex(table_ptr, N + k)
     real, imag = multiply_add(w_real, w_imag, odd_real, odd_imag, even_real, even_imag)
-    store_complex(y_ptr, row * (N + 1) + k, real, imag, inside)
+    store_complex(y_ptr, k, real, imag, inside)
 
     # The highest frequency is the other half of butterfly 0.
     is_first = (k == 0) & inside if RAGGED else k == 0
-    store_complex(y_ptr, row * (N + 1) + N + k, even_real - odd_real, tl.zeros_like(real), is_first)
+    store_complex(y_ptr, N + k, even_real - odd_real, tl.zeros_like(real), is_first)
 
 
 @triton.jit
@@ -61,21 +61,21 @@ def irfft_kernel(
     ROWS: tl.constexpr,
     RAGGED: tl.constexpr,
 ) -> None:
-    first_row = tl.program_id(0).to(tl.int64) * ROWS
     row, k = places(tl.arange(0, ROWS * N), N, RADIX, ROWS)
-    inside = row < rows - first_row if RAGGED else None
+    row += tl.program_id(0).to(tl.int64) * ROWS
+    inside = row < rows if RAGGED else None
 
     # The mirror image needs no exchange here: it is a second load, of what is in the cache already.
-    x_ptr += 2 * first_row * (N + 1)
-    real, imag = load_complex(x_ptr, row * (N + 1) + k, inside)
-    far_real, far_imag = load_complex(x_ptr, row * (N + 1) + N - k, inside)
+    x_ptr += 2 * row * (N + 1)
+    real, imag = load_complex(x_ptr, k, inside)
+    far_real, far_imag = load_complex(x_ptr, N - k, inside)
     imag, far_imag = tl.where(k == 0, 0.0, imag), tl.where(k == 0, 0.0, far_imag)
 
     # Z = even + i odd, where odd is (X - ~X) / w. The factor i / w is w with its two parts swapped.
     w_real, w_imag = load_complex(table_ptr, N + k)
     real, imag = multiply_add(w_imag, w_real, real - far_real, imag + far_imag, real + far_real, imag - far_imag)
     imag, real = transform(imag * (0.5 / N), real * (0.5 / N), table_ptr, N, RADIX)
-    store_complex(y_ptr + 2 * first_row * N, row * N + k, real, imag, inside)
+    store_complex(y_ptr + 2 * row * N, k, real, imag, inside)
 
 
 def rfft(x: Any, *, radix: int | None = None, num_warps: int | None = None) -> Any:
