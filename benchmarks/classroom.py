@@ -66,9 +66,8 @@ def whole_class() -> None:
         each = pool.starmap(learner, [(server.address, seed) for seed in range(LEARNERS)], chunksize=1)
     times = sorted(taken for learners in each for taken in learners)
     median, ninetieth = statistics.median(times), statistics.quantiles(times, n=10)[-1]
-    print(
-        f"{LEARNERS} learners, {len(times)} turns, all right: median {median:.2f} s, 90th {ninetieth:.2f} s, worst {times[-1]:.2f} s"
-    )
+    print(f"{LEARNERS} learners, {len(times)} turns, all right.")
+    print(f"A turn takes: median {median:.2f} s, 90th percentile {ninetieth:.2f} s, worst {times[-1]:.2f} s")
 
 
 def long_run() -> None:

@@ -93,6 +93,27 @@ def test_the_limit_kernels_touch_every_element_128_bits_at_a_time():
         assert estimate(limit_kernels.write, x, block).accesses == {("store", 128): x.nbytes}
 
 
+def test_an_autotuned_kernel_gets_its_fastest_config_that_launches(gpu, monkeypatch):
+    import triton
+
+    from tests.sample_kernels import tuned_negate
+    from workbench.bench import jobs
+
+    def launch(bound):
+        if bound.kwargs["BLOCK"] == 64:
+            raise triton.OutOfResources(2, 1, "shared memory")
+        gpu.run("negate", {128: 30, 256: 10, 512: 20}[bound.kwargs["BLOCK"]])
+
+    def negate(x, **choice):
+        configs = [triton.Config({"BLOCK": block}) for block in (64, 128, 256, 512)]
+        triton.autotune(configs, key=[])(tuned_negate.fn)[(1,)](x, x, 64, **choice)
+
+    monkeypatch.setattr(jobs, "launch_here", launch)
+    best, chosen = wb.benchmark({"best": negate, "chosen": lambda x: negate(x, config=3)}, [64], jnp.ones).points
+    assert (best.seconds, chosen.seconds) == pytest.approx((10e-6, 20e-6))
+    assert "Of its 4 configs, this is BLOCK=256" in best.note
+
+
 def test_figures_that_would_mislead_carry_a_note(gpu):
     def kernel(x):
         gpu.run("kernel", 1)

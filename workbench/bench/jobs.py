@@ -44,9 +44,13 @@ class Outcome:
 class _FirstCall:
     """Notes the launches of a call, and makes those that can be made here."""
 
-    may_interpret: bool
+    may_interpret: bool = False
     launches: list[Launch] = field(default_factory=list)
     is_whole: bool = True
+
+    @property
+    def configs(self) -> tuple[str, ...]:
+        return max((launch.configs for launch in self.launches), key=len, default=())
 
     def launch(self, launch: Launch) -> None:
         from workbench.compilers.triton_kernels import is_gluon
@@ -67,6 +71,26 @@ class _Session:
         self._result_sizes: list[int] = []
 
     def measure(self, point: Point, may_interpret: bool) -> Outcome:
+        """On a GPU an autotuned kernel gets its fastest config, as Triton would give it, of those that can launch."""
+        outcomes: list[tuple[Outcome, int]] = []
+        config, count = 0, 1
+        while config < count:
+            first = _FirstCall()
+            try:
+                outcomes.append((self._measure(point, may_interpret, config, first), config))
+            except Exception as error:
+                is_last_hope = not outcomes and config + 1 >= len(first.configs)
+                if type(error).__name__ != "OutOfResources" or is_last_hope:
+                    raise
+            config, count = config + 1, len(first.configs) if cuda.attached_gpu() else 1
+
+        outcome, best = min(outcomes, key=lambda each: each[0].point.seconds or 0)  # a wrong one comes first
+        if count <= 1:
+            return outcome
+        note = f"{outcome.point.note} Of its {count} configs, this is {first.configs[best]}.".strip()
+        return replace(outcome, point=replace(outcome.point, note=note))
+
+    def _measure(self, point: Point, may_interpret: bool, config: int, first: _FirstCall) -> Outcome:
         from workbench.bench import checking
 
         experiment = self._experiment
@@ -76,10 +100,10 @@ class _Session:
         can_check = bool(experiment.reference or point.contender in experiment.checks)
         judge = self._judge(point.contender, inputs) if can_check and may_interpret else None
 
-        first = _FirstCall(may_interpret=judge is not None)
+        first.may_interpret = judge is not None
         checking.poison(self._result_sizes if judge else [], inputs)
         try:
-            with launches_diverted(first.launch):
+            with launches_diverted(first.launch, config):
                 result = call()
         except Exception:
             if first.is_whole:
@@ -95,7 +119,7 @@ class _Session:
             return Outcome(replace(point, status="needs-gpu", note=NOT_TIMED), launches, bool(judge and first.is_whole))
 
         del result, judge
-        with launches_diverted(launch_here):
+        with launches_diverted(launch_here, config):
             samples, kernels = time_call(call)
         note = _caveats(inputs, first.launches)
         return Outcome(replace(point, status="timed", samples=samples, kernels=kernels, note=note), launches)

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
@@ -25,7 +26,11 @@ def launches_diverted(launcher: Launcher, config: int = 0, is_for_running: bool 
     from workbench.compilers.triton_kernels import launches_sent_to
 
     def listener(kernel: Any, grid: Grid, /, *args: Any, **kwargs: Any) -> None:
-        launcher(bind(kernel, grid, args, kwargs, take_index("config", kernel, kwargs) or config, is_for_running))
+        if "config" in kwargs and "config" not in getattr(kernel, "arg_names", ()):
+            chosen = take_index("config", kernel, kwargs)
+            launcher(replace(bind(kernel, grid, args, kwargs, chosen, is_for_running), configs=()))
+        else:
+            launcher(bind(kernel, grid, args, kwargs, config, is_for_running))
 
     token = diverted_to.set(listener)
     try:
