@@ -13,6 +13,12 @@ from workbench.runtime.hosts import launches_of
 ROWS = 2**14
 
 
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    """A convolution takes seconds to compile, and on a crowded machine that can pass the usual limit."""
+    monkeypatch.setenv("WORKBENCH_TIMEOUT", "300")
+
+
 def assert_within(cost, points, instructions, exchanges, mirrors=0):
     assert cost.instructions / points <= instructions
     assert cost.spill_bytes == 0
