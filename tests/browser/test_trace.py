@@ -33,7 +33,7 @@ def test_stepping_through_programs_iterations_and_accesses(lab):
     lab.open(CELL)
     view = lab.run(0).locator(".wb-trace")
     title, readout = view.locator(".wb-trace-title"), view.locator(".wb-trace-readout")
-    expect(title).to_have_text("line 10: load of x_ptr, 256 float32, start = 0")
+    expect(title).to_have_text("line 9: load of x_ptr, 256 float32, start = 0")
 
     view.get_by_label("next iteration").click()
     view.get_by_label("next iteration").click()
@@ -42,17 +42,16 @@ def test_stepping_through_programs_iterations_and_accesses(lab):
 
     view.get_by_label("program", exact=True).fill("64")
     view.get_by_label("program", exact=True).press("Enter")
-    expect(view.locator(".wb-trace-waiting")).to_have_count(0)
     expect(view.locator(".wb-bar").last).to_contain_text("4 of 130 programs")
     point_at_corner(view, 1)
-    expect(readout).to_contain_text(f"x_ptr + {64 * 600 + 512}: 3.89e+04 · element [0] · warp 0 · lane 0")
+    expect(readout).to_contain_text(f"x_ptr + {64 * 600 + 512}: 38912 · element [0] · warp 0 · lane 0")
 
-    view.locator('.wb-row[data-line="11"]').click()
+    view.locator('.wb-row[data-line="10"]').click()
     expect(title).to_contain_text("store of y_ptr")
 
     view.get_by_text("Check every program").click()
     expect(view.locator(".wb-trace-mistakes button")).to_contain_text("1 of the 131 elements of y_ptr")
-    expect(view.locator(".wb-at-fault")).to_have_attribute("data-line", "11")
+    expect(view.locator(".wb-at-fault")).to_have_attribute("data-line", "10")
     expect(view.locator(".wb-trace-legend")).to_contain_text("never written")
 
 

@@ -85,6 +85,16 @@ def test_a_loop_that_never_ends_is_stopped_at_its_line():
     assert "Check that its loops end" in mistake.message
 
 
+def test_programs_that_draw_their_places_from_a_counter_do_not_race_when_run_alone():
+    @triton.jit
+    def kernel(counter_ptr, y_ptr):
+        tl.store(y_ptr + tl.atomic_add(counter_ptr, 1), 1.0)
+
+    trace = wb.trace(kernel, (200,), np.zeros(1, "i4"), zeros(200))
+    assert trace.program(100)[1].offsets.tolist() == trace.program(0)[1].offsets.tolist() == [0]
+    assert trace.mistakes_so_far == trace.mistakes == []
+
+
 def test_sound_kernels_have_no_mistakes():
     @triton.jit
     def histogram(x_ptr, counts_ptr):

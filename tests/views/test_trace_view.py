@@ -52,7 +52,7 @@ def test_races_and_unwritten_elements_are_on_the_picture_that_opens(tmp_path):
 
 def test_stepping_from_python():
     view = wb.trace(double, (3,), rows(1, 300), rows(1, 300), 300).view()
-    assert "program 2, access 1 of 2" in view.show(program=2, step=1).picture().svg()
+    assert "program 2, access 1 of 0–1" in view.show(program=2, step=1).picture().svg()
     with pytest.raises(wb.WorkbenchError, match="step must be from 0 to 1"):
         view.show(step=2)
 

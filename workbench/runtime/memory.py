@@ -19,7 +19,7 @@ from workbench.runtime.arrays import Array
 from workbench.runtime.launches import Launch
 
 ALIGNMENT = 16
-PAGE = 4096
+PAGE = 256
 
 Bytes = NDArray[np.uint8]
 
@@ -29,12 +29,15 @@ class Pages(NamedTuple):
 
     numbers: NDArray[np.int64]
     content: Bytes
-    """Those pages, one after another. Only the block's last page can be short."""
+    """By [page, byte]."""
+    tail: Bytes
+    """What follows the block's last whole page. It is always sent."""
 
     @classmethod
     def of(cls, content: Bytes, numbers: NDArray[np.int64]) -> "Pages":
-        pages = [content[number * PAGE : (number + 1) * PAGE] for number in numbers.tolist()]
-        return cls(numbers, np.concatenate([content[:0], *pages]))
+        whole = len(content) // PAGE
+        numbers = numbers[numbers < whole]
+        return cls(numbers, content[: whole * PAGE].reshape(whole, PAGE)[numbers], content[whole * PAGE :])
 
 
 @dataclass(frozen=True)
@@ -116,8 +119,9 @@ def _aligned_copy(content: Bytes | Pages, block: Block) -> Bytes:
     shift = block.start % ALIGNMENT
     copy = untouched_bytes(shift + block.size)[shift:]
     if isinstance(content, Pages):
-        for index, number in enumerate(content.numbers.tolist()):
-            copy[number * PAGE : (number + 1) * PAGE] = content.content[index * PAGE : (index + 1) * PAGE]
+        end = block.size - len(content.tail)
+        copy[:end].reshape(-1, PAGE)[content.numbers] = content.content
+        copy[end:] = content.tail
     else:
         copy[:] = content
     return copy

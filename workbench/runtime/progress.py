@@ -5,11 +5,16 @@ A worker answers only when its job ends, so a long launch goes as several jobs t
 
 import sys
 import time
+from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Self
 
 SHORTEST_JOB = 1.0
 SECONDS_A_BYTE = 1e-7
 """Each job carries the arrays to the worker and back, so larger arrays get longer jobs."""
+
+shown_by: ContextVar[Callable[[str], None] | None] = ContextVar("shown_by", default=None)
+"""What takes the line of progress in place of the cell's output, as a view does after a click."""
 
 
 class Progress:
@@ -20,6 +25,7 @@ class Progress:
         self.done = 0
         self._doing = doing
         self._start = time.monotonic()
+        self._show = shown_by.get() or show_progress
         self._is_shown = False
 
     def __enter__(self) -> Self:
@@ -27,7 +33,7 @@ class Progress:
 
     def __exit__(self, *_: object) -> None:
         if self._is_shown:
-            show_progress("")
+            self._show("")
 
     def seconds_for(self, nbytes: int) -> float:
         """How long the next job should be."""
@@ -37,7 +43,7 @@ class Progress:
         self.done = done
         if done < self.programs:
             left = (time.monotonic() - self._start) * (self.programs - done) / done
-            show_progress(f"{self._doing}: {done:,} of {self.programs:,} programs, about {left:,.0f} s left")
+            self._show(f"{self._doing}: {done:,} of {self.programs:,} programs, about {left:,.0f} s left")
             self._is_shown = True
 
 

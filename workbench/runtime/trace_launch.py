@@ -81,14 +81,12 @@ class HeldLaunch:
             raise RunError(f"Tracing {self.name} {failure}.") from None
 
     def _pages_read(self, runs: list[Run], block: int) -> np.ndarray:
-        reads = [each for run in runs for each in run.records if each.op != "store"]
-        firsts = [
-            (each.offsets[each.made] + self.starts[each.array], each.size)
-            for each in reads
-            if self.block_of[each.array] == block
-        ]
-        ends = [np.unique(np.r_[first, first + size - 1] // PAGE) for first, size in firsts]
-        return np.concatenate([np.empty(0, np.int64), *ends])
+        is_read = np.zeros(self.blocks[block].size // PAGE + 1, bool)
+        for each in (each for run in runs for each in run.records):
+            if each.op != "store" and self.block_of[each.array] == block:
+                firsts = each.offsets[each.made] + self.starts[each.array]
+                is_read[firsts // PAGE] = is_read[(firsts + each.size - 1) // PAGE] = True
+        return np.flatnonzero(is_read)
 
 
 def _phase(array: Array) -> int:

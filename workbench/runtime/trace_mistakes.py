@@ -51,7 +51,7 @@ class Census:
         self._found: dict[object, Mistake] = {}
         self._last_stores: dict[int, Mistake] = {}
         self._addressed: set[int] = set()
-        self._has_atomics = False
+        self._has_atomics = self._has_gaps = False
         self._units = [math.gcd(*(a.itemsize for a in block.arrays)) for block in launch.blocks]
         sizes = [4 * (block.size // unit + 1) for block, unit in zip(launch.blocks, self._units, strict=True)]
         self._writers = [untouched_bytes(size).view(np.int32) for size in sizes]
@@ -59,14 +59,17 @@ class Census:
 
     @property
     def is_complete(self) -> bool:
-        return len(self.numbers) == self._launch.programs
+        return len(self.numbers) == self._launch.programs and not self._has_gaps
 
-    def add(self, run: Run) -> None:
+    def add(self, run: Run, is_alone: bool = False) -> None:
+        """A program that was run alone drew the same numbers from its atomics as another, so it only seems to race."""
         if run.number in self.numbers:
             return
         self.numbers.add(run.number)
+        is_comparable = not (is_alone and any(record.op == "atomic" for record in run.records))
+        self._has_gaps |= not is_comparable
         for step, record in enumerate(run.records):
-            self._add(record, run.number, step)
+            self._add(record, run.number, step, is_comparable)
         if run.failure:
             place, last = run.failure.place or self._definition, max(0, len(run.records) - 1)
             self._found.setdefault(
@@ -82,7 +85,7 @@ class Census:
             found += filter(None, map(self._unwritten, range(len(self._launch.arrays))))
         return found
 
-    def _add(self, record: Record, number: int, step: int) -> None:
+    def _add(self, record: Record, number: int, step: int, is_comparable: bool) -> None:
         array, block = self._launch.arrays[record.array], self._launch.block_of[record.array]
         self._addressed.add(block)
 
@@ -94,6 +97,8 @@ class Census:
 
         if record.fault:
             note("out-of-bounds", record.offsets[record.fault.strays], record.fault.complaint)
+        if not is_comparable:
+            return
 
         offsets = record.offsets[record.made]
         units = (offsets + self._launch.starts[record.array]) // self._units[block]
@@ -117,20 +122,19 @@ class Census:
         me, writers, readers = number + 1, self._writers[block], self._readers[block]
         wrote, read = writers[units], readers[units]
         if record.op == "load":
-            readers[units] = np.where((read == NOBODY) | (read == me), me, SEVERAL) if read.any() else me
+            readers[units] = np.where((read == NOBODY) | (read == me), me, SEVERAL) if np.count_nonzero(read) else me
         else:
             writers[units] = me
 
-        verb = "loads" if record.op == "load" else "stores to"
         chance = "Programs run in no fixed order on a GPU."
-        if wrote.any() and (clashes := (wrote != NOBODY) & (wrote != me)).any():
+        if np.count_nonzero(wrote) and (clashes := (wrote != NOBODY) & (wrote != me)).any():
             other = self._name(int(wrote[clashes][0]) - 1)
             if record.op == "store":
                 advice = "Give each program its own elements, or use an atomic."
                 return clashes, f"stores to {{}}, and so does program {other}. {chance} {advice}"
             return clashes, f"loads {{}}, which program {other} stores to. {chance}"
-        if record.op == "store" and read.any() and (clashes := (read != NOBODY) & (read != me)).any():
-            return clashes, f"{verb} {{}}, which another program reads. {chance} Store to a second array."
+        if record.op == "store" and np.count_nonzero(read) and (clashes := (read != NOBODY) & (read != me)).any():
+            return clashes, f"stores to {{}}, which another program reads. {chance} Store to a second array."
         if record.op == "store" and (clashes := _disagreements(record, units)) is not None:
             return clashes, "stores different values to {} in one access, and which of them stays is not defined."
         return None

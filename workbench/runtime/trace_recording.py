@@ -2,6 +2,7 @@
 
 import ast
 import math
+import pickle
 import sys
 import time
 from collections.abc import Sequence
@@ -64,7 +65,7 @@ class Run(NamedTuple):
 
 
 class Budget(NamedTuple):
-    """No further program is begun once either is spent."""
+    """No further program is begun if one more like the last would overspend any of these."""
 
     nbytes: int
     accesses: float = math.inf
@@ -96,11 +97,19 @@ def record(
         runs.append(Run(number, recorder.records, failure))
 
         nbytes, accesses = nbytes + recorder.nbytes, accesses + len(recorder.records)
-        if failure or nbytes > budget.nbytes or accesses > budget.accesses or time.monotonic() - start > budget.seconds:
+        is_spent = nbytes + recorder.nbytes > budget.nbytes or accesses + len(recorder.records) > budget.accesses
+        if failure or is_spent or time.monotonic() - start > budget.seconds:
             break
 
     stored = {block_of[each.array] for run in runs for each in run.records if each.op != "load" and wants_changes}
-    return runs, {block: copies[block] for block in stored}
+    return _Runs(runs), {block: copies[block] for block in stored}
+
+
+class _Runs(list[Run]):
+    """Arrives as a plain list. The workers' own pickler calls back into Python for each of the many small arrays."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pickle.loads, (pickle.dumps(list(self), pickle.HIGHEST_PROTOCOL),)
 
 
 class _Recorder:
@@ -113,6 +122,7 @@ class _Recorder:
         self._sources = sources
         self._files = {source.file for source in sources}
         self._calls: dict[tuple[CodeType, int], tuple[Call, list[str]]] = {}
+        self._sites: dict[Site, Site] = {}
         self._parts: list[tuple[int, int, Offsets, Mask, Fault | None]] = []
         self._spare = np.zeros(2, np.int64)
         self._spare_address = self._spare.ctypes.data
@@ -143,8 +153,9 @@ class _Recorder:
                 loops[:0] = [(name, _whole_number(frame.f_locals[name])) for name in counters]
             frame = frame.f_back
 
+        site = self._sites.setdefault(tuple(calls), tuple(calls))
         for index, size, offsets, chosen, fault in self._parts:
-            self.records.append(Record(op, tuple(calls), tuple(loops), index, size, offsets, chosen, fault, values))
+            self.records.append(Record(op, site, tuple(loops), index, size, offsets, chosen, fault, values))
             self.nbytes += self.records[-1].nbytes
 
     def _call_in(self, frame: FrameType) -> tuple[Call, list[str]]:

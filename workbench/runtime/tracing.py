@@ -89,7 +89,7 @@ class Trace(Displayable):
         self._of_launch = of_launch
         self._definition = next(iter(self.lowering.sources[0].lines))
         self._census = Census(held, self._definition)
-        self._is_checked = False
+        self._is_checked = self._has_all_in_order = False
         self._visited: dict[int, Run] = {}
 
         with _meanwhile(lambda: self.lowering.stages["ptx"]):
@@ -106,13 +106,14 @@ class Trace(Displayable):
         if number not in self._runs and number not in self._visited:
             (run,) = self.held.some([number], OPENING)
             self._visited = dict([*self._visited.items(), (number, run)][-PROGRAMS_KEPT:])
-            self._census.add(run)
+            self._census.add(run, is_alone=True)
         return self._accesses_of(self._runs.get(number) or self._visited[number])
 
     @cached_property
     def accesses(self) -> list[Access]:
         """Every access of every program, in order. This runs the whole launch."""
-        if len(self._runs) < self.held.programs:
+        if not self._has_all_in_order:
+            _check_room(min(run.nbytes for run in self._runs.values()) * self.held.programs, self.held.programs)
             self._run_whole(keeps=True)
         return [access for run in self._runs.values() for access in self._accesses_of(run)]
 
@@ -147,13 +148,18 @@ class Trace(Displayable):
         return self._of_launch(index) if self._of_launch and index != self.index else self
 
     def _opening_runs(self) -> dict[int, Run]:
-        """All of a small launch. Of a large one its first programs, and its last, where a missing mask shows."""
+        """All of a small launch. Of a large one its first programs, and its last, where a missing mask shows.
+
+        If one program takes most of the budget, only the first.
+        """
         last = self.held.programs - 1
         runs = self.held.some(range(last + 1) if last < SMALL_GRID else (0, 1, last), OPENING)
-        if runs and runs[-1].number != last and not runs[-1].failure:
-            runs += self.held.some([last], OPENING)
+        self._has_all_in_order = len(runs) == self.held.programs
         for run in runs:
             self._census.add(run)
+        if len(runs) > 1 and runs[-1].number != last and not runs[-1].failure:
+            runs += self.held.some([last], OPENING)
+            self._census.add(runs[-1], is_alone=True)
         return {run.number: run for run in runs}
 
     def _run_whole(self, keeps: bool) -> None:
@@ -162,7 +168,7 @@ class Trace(Displayable):
             census.add(run)
             if keeps:
                 runs[run.number], nbytes = run, nbytes + run.nbytes
-                _check_room(nbytes, len(runs), self.held.programs)
+                _check_room(nbytes, self.held.programs)
         self._census, self._is_checked = census, True
         self._runs = runs if keeps else self._runs
 
@@ -190,11 +196,11 @@ class Trace(Displayable):
         return "\n".join([*lines, self.verdict, *map(str, self.mistakes_so_far)])
 
 
-def _check_room(nbytes: int, run: int, programs: int) -> None:
+def _check_room(nbytes: int, programs: int) -> None:
     if nbytes > MOST_BYTES:
         raise WorkbenchError(
-            f"The accesses of {run:,} of these {programs:,} programs fill the {MOST_BYTES >> 20} MB that a trace may "
-            "keep. Look at one program with .program(i), check them all with .mistakes, or trace a smaller problem."
+            f"The accesses of {programs:,} programs need more than the {MOST_BYTES >> 20} MB that a trace may keep. "
+            "Look at one program with .program(i), check them all with .mistakes, or trace a smaller problem."
         )
 
 

@@ -48,10 +48,10 @@ class Program:
         return min(firsts, key=lambda first: first[1].efficiency or 0, default=(0,))[0]
 
     def efficiencies(self) -> dict[Place, float]:
-        """For each line, the lowest among its accesses when they are first made."""
+        """For each line, the lowest among its accesses to tensors, when they are first made."""
         lowest: dict[Place, float] = {}
         for access in self.accesses:
-            if not access.iteration and access.sectors and access.efficiency:
+            if not access.iteration and access.layout and access.sectors and access.efficiency:
                 lowest[access.place] = min(access.efficiency, lowest.get(access.place, 1))
         return lowest
 

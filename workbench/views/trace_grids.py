@@ -115,10 +115,11 @@ class AccessGrids:
 
     @cached_property
     def values(self) -> tuple[str, ...]:
+        """As labels. An element that never reaches memory has its mark instead."""
         values = self.access.values.ravel()[:MOST_ELEMENTS]
-        if values.dtype.kind in "biu":
-            return tuple(map(str, values.tolist()))
-        return tuple(f"{value:.3g}" for value in values.astype(np.float64).tolist())
+        numbers = (values if values.dtype.kind in "biu" else values.astype(np.float64)).tolist()
+        marks = {kind.value: LOOKS[kind].mark for kind in (Kind.MASKED, Kind.STRAY, Kind.UNWRITTEN)}
+        return tuple(marks.get(c) or _label(number) for c, number in zip(self._colours.tolist(), numbers, strict=True))
 
     @cached_property
     def array(self) -> Grid:
@@ -162,7 +163,8 @@ class AccessGrids:
             rows = replace(rows, directions=rows.directions.replace("↓", f"↓ ({instructions} instructions each)"))
         is_whole = (warps, instructions) == addresses.shape[:2]
         name = "Sectors, a row for each warp instruction" + ("" if is_whole else " (the first of them)")
-        borders = [FAINT_BORDER, Border(SIDE, INK, 1, 2), Border(Digit(columns, of_index=True), INK, 1, 3)]
+        between_rows = Border(Digit(columns, of_index=True), INK, 1, 3)
+        borders = [FAINT_BORDER, Border(SIDE, INK, 1, 2), Border(SIDE, INK, 2, 12), between_rows]
         colourings, labellings = {"thread": Colouring(COLOUR, DEEP_PALETTE)}, self._labellings()[:2]
         return Grid(name, rows, numbers.reshape(-1, 1), colourings, borders, labellings, 1, Size(2, 4), True)
 
@@ -227,6 +229,12 @@ class AccessGrids:
     def _is_a_run(self, reached: Integers) -> bool:
         """Whether the kernel takes long rows for one flat vector."""
         return self._pitch > 128 and self.access.mask.ndim == 1 and bool(np.ptp(reached) < len(reached))
+
+
+def _label(number: float) -> str:
+    if isinstance(number, int) or (number.is_integer() and abs(number) < 1e7):
+        return str(int(number))
+    return f"{number:.3g}"
 
 
 def _rows(wanted: Integers, columns: int) -> Integers:

@@ -29,7 +29,9 @@ def trace_picture(program: Program, step: int, source: SourceRows) -> Drawing:
     trace = program.trace
     frame = Frame(program, step) if program.accesses else None
     settings = {"grid": str(trace.grid), **trace.lowering.labels}
-    where = f"program {program_name(frame.access.program)}, access {step} of {len(program.accesses)}" if frame else ""
+    where = (
+        f"program {program_name(frame.access.program)}, access {step} of 0–{len(program.accesses) - 1}" if frame else ""
+    )
     parts = [
         header(trace.lowering.name, settings, where),
         beside(_source(program, frame, source), _strips(frame.strips if frame else [])),

@@ -18,12 +18,14 @@ import { Detail, stripElement } from "./trace_detail.js";
  *   mistakes: {row: number, text: string, program: number, step: number}[],
  * }} Shown
  * @typedef {{program: number, step: number} | {launch: number} | {check: true}} Request
- * @typedef {{shown: Shown, request: Request & {serial: number} | null, digits: Digits, meanings: string[]}} State
+ * @typedef {{
+ *   shown: Shown, request: Request & {serial: number} | null, progress: string, digits: Digits, meanings: string[],
+ * }} State
  */
 
 class Tracer {
   #heading = element("span", "wb-knobs");
-  #programs = element("span", "wb-control");
+  #programs = element("span", "wb-knobs");
   #access = new Counter("access", (step) => this.#goTo(step));
   #iteration = new Counter("iteration", (iteration) => this.#goToIteration(iteration));
   #slider = element("input");
@@ -67,6 +69,7 @@ class Tracer {
       element("div", "wb-bar", this.#verdict, this.#check),
     );
     model.on("change:shown", () => this.#hear());
+    model.on("change:progress", () => this.#verdict.replaceChildren(model.get("progress") || this.shown.verdict));
     this.#show();
   }
 
@@ -254,7 +257,7 @@ class Counter {
     this.#count = count;
     this.#input.value = String(value || 0);
     this.#input.style.width = `${String(count).length + 1}ch`;
-    this.#last.textContent = `of ${count.toLocaleString("en")}`;
+    this.#last.textContent = `of 0–${Math.max(0, count - 1).toLocaleString("en")}`;
   }
 }
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from workbench.errors import WorkbenchError
+from workbench.runtime import progress
 from workbench.runtime.launches import check_index
 from workbench.runtime.tracing import Trace
 from workbench.views.base import State, View
@@ -39,6 +40,7 @@ class TraceView(View):
         return {
             "shown": self._shown(),
             "request": None,
+            "progress": "",
             "digits": {"colour": COLOUR, "element": ELEMENT},
             "meanings": [*[""] * MOST_THREADS, *(look.meaning for look in LOOKS.values())],
         }
@@ -54,7 +56,7 @@ class TraceView(View):
     def receive(self, key: str, value: Any) -> None:
         if key != "request":
             return
-        error = ""
+        error, token = "", progress.shown_by.set(lambda text: self.publish(progress=text))
         try:
             if "launch" in value:
                 self._open(self.trace.launch(value["launch"]))
@@ -65,7 +67,9 @@ class TraceView(View):
                 self._go(value["program"], value["step"])
         except WorkbenchError as refusal:
             error = str(refusal)
-        self.publish(shown=self._shown() | {"error": error, "answers": value["serial"]})
+        finally:  # also after an interrupt, or the browser would wait for ever
+            progress.shown_by.reset(token)
+            self.publish(shown=self._shown() | {"error": error, "answers": value["serial"]})
 
     def picture(self) -> Drawing:
         return trace_picture(self._program, self._step, self._source)
