@@ -87,7 +87,6 @@ def test_a_prediction_that_is_a_little_off_fails(lesson, exercise):
         ("precise_matmul", "(a, b, pre", "(a.astype('float32'), b.astype('float32'), pre", "not both bfloat16"),
         ("safe_softmax", "x - tl.max(x, axis=0)", "x", "is nan"),
         ("safe_softmax", '-float("inf")', "0.0", r"y_ptr\[0, 0\] is"),
-        ("long_softmax", "512", "16384", "spilled"),
         ("long_softmax", "total * tl.exp(largest - new_largest)", "total", r"y_ptr\[0, 0\] is"),
         ("inverse_by_forward", "return jnp.conj(", "return jnp.fft.ifft(spectrum) + 0 * (", "asks the library"),
         ("fresh_noise", "tl.rand(seed,", "tl.rand(7,", "Another seed"),

@@ -24,7 +24,7 @@ def graded(folder, *options):
 def test_each_notebook_gets_a_row_whatever_is_wrong_with_the_others(notebook, tmp_path):
     (tmp_path / "a-cut-short.ipynb").write_text('{"cells": [{"cell_')
     notebook("b-crashes.ipynb", "copies_held = 8", "import os; os._exit(1)", "blocked_owner = (2, 11, 2)")
-    notebook("c/answers.ipynb", (ROOT / "docs/solutions/01.py").read_text())
+    notebook("c/answers.ipynb", (ROOT / "docs/solutions/04.py").read_text())
     notebook("c/.ipynb_checkpoints/answers-checkpoint.ipynb", "copies_held = 8")
     notebook("d-empty.ipynb")
     notebook(
@@ -40,7 +40,7 @@ def test_each_notebook_gets_a_row_whatever_is_wrong_with_the_others(notebook, tm
 
     assert list(rows) == ["'=1+1.ipynb", "a-cut-short.ipynb", "b-crashes.ipynb", "c/answers.ipynb", "d-empty.ipynb"]
     mixed, cut, crashed, solved, empty = rows.values()
-    statuses = [mixed[name] for name in ("blocked_owner", "copies_held", "row_per_warp", "half_loads", "scaled_add")]
+    statuses = [mixed[name] for name in ("blocked_owner", "copies_held", "row_per_warp", "half_loads", "xor_element")]
     assert (mixed["passed"], mixed["out_of"], statuses) == ("1", "4", ["passed", "failed", "untried", "failed", ""])
     assert "copies_held: 4 is too low" in mixed["feedback"]
     assert mixed["problems"].startswith("Cell 9 raised StdinNotImplementedError")

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import workbench as wb
+from tests.sample_kernels import rows, softmax
 from workbench import course
 from workbench.course import exercise, expect, expect_close
 
@@ -44,6 +45,12 @@ def test_an_untouched_function_is_checked_if_its_stub_has_more_that_could_have_c
 def test_a_wrong_layout_comes_with_its_picture():
     verdict = course.check("conflict_free", "SwizzledSharedLayout(8, 1, 2, [1, 0])")
     assert verdict.evidence.ways > 1
+
+
+def test_a_spill_fails_a_check():
+    crowded = wb.lower(softmax, rows(), rows(), 1024, BLOCK=2048, num_warps=1, maxnreg=24, target="sm_90")
+    with pytest.raises(wb.WorkbenchError, match=r"line \d+: .* bytes a thread are spilled"):
+        course.expect_no_spills(crowded)
 
 
 def test_mistakes_in_setting_or_naming_an_exercise():

@@ -1,8 +1,10 @@
 """Running a notebook from top to bottom in a kernel of its own, within a time limit."""
 
+import atexit
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterable
@@ -56,13 +58,9 @@ class Run(NotebookClient):
     """One run of some cells, by this Python. Their outputs are left in them."""
 
     def __init__(self, cells: list[NotebookNode], folder: Path) -> None:
-        # With no folders to search, the only kernel is this interpreter's.
-        manager = AsyncKernelManager(
-            kernel_name=NATIVE_KERNEL_NAME, kernel_spec_manager=KernelSpecManager(kernel_dirs=[])
-        )
         notebook = v4.new_notebook()
         notebook.cells = cells
-        super().__init__(notebook, manager, store_widget_state=False, shutdown_kernel="immediate")
+        super().__init__(notebook, store_widget_state=False, shutdown_kernel="immediate")
         self._folder = folder
         self._where = "before the first cell"
 
@@ -81,6 +79,7 @@ class Run(NotebookClient):
             # Workers that are killed cannot clear away their own files.
             with tempfile.TemporaryDirectory(prefix="workbench-", ignore_cleanup_errors=True) as scratch:
                 settings = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", **os.environ, "TMPDIR": scratch}
+                self.km = _kernel_manager(scratch)
                 self.execute(cleanup_kc=True, cwd=str(self._folder), env=settings, **silent)
         except CellTimeoutError:
             raise WorkbenchError(f"It was stopped {self._where} after {seconds:g} s; --seconds sets that.") from None
@@ -88,6 +87,20 @@ class Run(NotebookClient):
             raise WorkbenchError(f"Python ended or crashed {self._where}.") from None
         except CellExecutionError as error:
             raise WorkbenchError(f"It failed {self._where} with {error.ename}: {error.evalue}") from None
+        except RuntimeError as error:
+            atexit.unregister(self._cleanup_kernel)  # nbclient leaves this behind when a kernel fails to start
+            raise WorkbenchError(f"Python did not start, through no fault of the notebook's: {error}.") from None
+
+
+def _kernel_manager(scratch: str) -> AsyncKernelManager:
+    """With no folders to search, the only kernel is this interpreter's.
+
+    It listens on sockets in `scratch` where there are such: on a busy machine, a port can be taken by another program
+    between being chosen and being opened.
+    """
+    sockets = {} if sys.platform == "win32" else {"transport": "ipc", "ip": f"{scratch}/kernel"}
+    only_ours = KernelSpecManager(kernel_dirs=[])
+    return AsyncKernelManager(kernel_name=NATIVE_KERNEL_NAME, kernel_spec_manager=only_ours, **sockets)
 
 
 def check_seconds(seconds: float) -> None:
