@@ -97,8 +97,9 @@ def test_a_mode_that_is_named_overrides_jaxs_setting(partitionable, count):
 
 
 def test_normal_is_jaxs_to_rounding():
+    """JAX 0.11 and 0.12 themselves differ by 5e-6 in the tails."""
     expected = jax.random.normal(jax.random.key(3), (50, 1000))
-    np.testing.assert_allclose(to_numpy(kernels.normal(3, (50, 1000))), expected, rtol=2e-6)
+    np.testing.assert_allclose(to_numpy(kernels.normal(3, (50, 1000))), expected, rtol=1e-5)
 
 
 def test_normal_far_into_both_tails():

@@ -38,7 +38,7 @@ def to_normal(bits: tl.tensor) -> tl.tensor:
     """The inverse of the normal distribution function, at a uniform point in (-1, 1)."""
     x = to_uniform(bits) * 2.0 - (1.0 - 2.0**-24)
 
-    # The minimum changes no value. It keeps the square out of a fused multiply-add, so that it rounds as in JAX.
+    # The minimum changes no value. It keeps the square out of a fused multiply-add, to round as JAX 0.11 does.
     w = -0.6931471805599453 * libdevice.fast_log2f(1.0 - tl.minimum(x * x, 1.0))
 
     # Some lane of a warp is often in a tail, so both polynomials cost less than a branch would.
