@@ -61,5 +61,10 @@ def __getattr__(name: str) -> Any:
     return getattr(import_module(f"workbench.{_HOMES[name]}"), name)
 
 
+def load_ipython_extension(shell: Any) -> None:
+    """`%load_ext workbench` calls this, which adds the `%%explore` cell magic."""
+    import_module("workbench.views.magic").register(shell)
+
+
 def __dir__() -> list[str]:
     return [*__all__, "algorithms"]

@@ -3,14 +3,12 @@
 import argparse
 import os
 import re
-import shutil
 import sys
 from pathlib import Path
 
 from workbench import __version__
 from workbench.errors import WorkbenchError
-
-PACKAGE = Path(__file__).parent
+from workbench.lessons import DEFAULT_FOLDER, copy_lessons, shipped
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -30,25 +28,20 @@ def main(argv: list[str] | None = None) -> int:
 def lab(options: argparse.Namespace, *jupyter_options: str) -> int:
     """Copy the lessons, never over one that is there, and open the first in JupyterLab."""
     folder = options.folder.expanduser().resolve()
-    lessons = sorted(_shipped("notebooks").glob("*.ipynb"))
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for lesson in lessons:
-            if not (folder / lesson.name).exists():
-                shutil.copyfile(lesson, folder / lesson.name)
-    except OSError as error:
-        raise WorkbenchError(f"Cannot put the lessons in {folder}: {error.strerror}. Name another folder.") from None
-
+    first = copy_lessons(folder)
+    os.chdir(folder)
     # JAX would otherwise take most of a GPU's memory in the first notebook that uses it.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+    settings = [f"--config={shipped('extensions') / 'jupyter_lab_config.json'}", f"--ServerApp.root_dir={folder}"]
+    settings += [f"--{app}.default_url=/lab/tree/{first.name}" for app in ("LabApp", "ServerApp")]
+    settings += [f"--port={options.port}"] if options.port else []
+    if options.hub:
+        os.execv(sys.executable, [sys.executable, "-P", "-m", "jupyterhub.singleuser", *settings, *jupyter_options])
+
     from jupyterlab.labapp import LabApp
 
-    os.chdir(folder)
-    settings = [f"--LabApp.default_url=/lab/tree/{lessons[0].name}", f"--ServerApp.root_dir={folder}"]
-    settings += [f"--port={options.port}"] if options.port else []
-    LabApp.launch_instance(
-        [f"--config={_shipped('extensions') / 'jupyter_lab_config.json'}", *settings, *jupyter_options]
-    )
+    LabApp.launch_instance([*settings, *jupyter_options])
     return 0
 
 
@@ -103,7 +96,7 @@ def export(options: argparse.Namespace) -> int:
     """Run lessons, and write each as a page that works with no network or Python."""
     from workbench.course import exporting
 
-    status, lessons = 0, options.lessons or [_shipped("notebooks")]
+    status, lessons = 0, options.lessons or [shipped("notebooks")]
     for result in exporting.export(lessons, options.out, options.settings, options.seconds):
         if isinstance(result, WorkbenchError):
             print(_printable(f"workbench: {result}"), file=sys.stderr)
@@ -135,7 +128,8 @@ def _parser() -> argparse.ArgumentParser:
 
     parsers["lab"].epilog = "Other options go to JupyterLab, written with an equals sign: --ip=127.0.0.1 --no-browser."
     parsers["lab"].add_argument("--port", type=int, help="by default the first free one from 8888")
-    parsers["lab"].add_argument("folder", nargs="?", type=Path, default=Path("kernel-workbench-lessons"))
+    parsers["lab"].add_argument("folder", nargs="?", type=Path, default=Path(DEFAULT_FOLDER))
+    parsers["lab"].add_argument("--hub", action="store_true", help="for JupyterHub, to start a learner's server")
     parsers["layout"].add_argument("spec", help="an encoding or a layout's name, in quotes; - reads standard input")
     parsers["layout"].add_argument("--shape", type=_shape, help="such as 64x80")
     parsers["layout"].add_argument("--out", help="a .svg, .png or .html file to write")
@@ -173,8 +167,3 @@ def _name_or_index(text: str) -> str | int:
 def _printable(text: str) -> str:
     """A file's text must not drive the terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text)
-
-
-def _shipped(folder: str) -> Path:
-    """A wheel has these folders inside the package, and a checkout has them beside it."""
-    return PACKAGE / folder if (PACKAGE / folder).is_dir() else PACKAGE.parent / folder
