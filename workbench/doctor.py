@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 import workbench as wb
-from workbench.compilers.jax_targets import INSTALL_ADVICE, missing_gpu_wheels
+from workbench.compilers.jax_targets import install_advice, missing_gpu_wheels
 from workbench.compilers.targets import USUAL_TARGETS
 from workbench.runtime.connection import available_gpu, current_cluster
 from workbench.runtime.cuda import attached_gpu
@@ -67,7 +67,7 @@ def _compiling() -> str:
 
 def _mosaic() -> str:
     if missing := missing_gpu_wheels():
-        raise Absent(f"It stops at MLIR without {', '.join(missing)}. {INSTALL_ADVICE}")
+        raise Absent(f"It stops at MLIR without {', '.join(missing)}. {install_advice()}")
     wb.fragments(lambda x: -x).lower().stages["sass"]
     return "Compiled a kernel to SASS with NVIDIA's wheels, which need no CUDA toolkit."
 

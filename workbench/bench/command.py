@@ -8,6 +8,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from workbench.bench.results import BenchmarkResult
@@ -18,6 +19,7 @@ from workbench.bench.sweep import INTERRUPTED, Sweep
 from workbench.errors import WorkbenchError, suggestion
 from workbench.files import write_whole
 from workbench.runtime.connection import available_gpu
+from workbench.runtime.progress import show_progress
 from workbench.runtime.workers import time_limit
 
 GPU_MINUTES, CPU_MINUTES = 4.5, 1.25
@@ -68,15 +70,15 @@ class _Run:
         # On a GPU, a kernel that hangs must leave the others most of the time.
         with Rig(time_limit() if available_gpu() else None) as rig:
             for index, sweep in enumerate(sweeps):
-                self._advance(sweep, sweep.time, rig, share=weights[index] / sum(weights[index:]))
-                rig.show("")
+                self._advance(sweep, partial(sweep.time, rig), share=weights[index] / sum(weights[index:]))
+                show_progress("")
                 print(f"Ran {sweep.name}; {max(self._deadline - time.monotonic(), 0):.0f} s are left.", flush=True)
             for sweep in sweeps:
-                self._advance(sweep, sweep.time, rig, share=1)
+                self._advance(sweep, partial(sweep.time, rig), share=1)
             for index, sweep in enumerate(sweeps):
-                self._advance(sweep, sweep.count, rig, share=1 / (len(sweeps) - index))
+                self._advance(sweep, sweep.count, share=1 / (len(sweeps) - index))
             for sweep in sweeps:
-                self._advance(sweep, sweep.count, rig, share=1)
+                self._advance(sweep, sweep.count, share=1)
 
     def report(self, why_unfinished: str) -> bool:
         """Write every file and print the summary, with the goals last. The answer is whether all was sound."""
@@ -95,11 +97,11 @@ class _Run:
         print(f"{summary}\nWrote {write_whole(self._folder / 'summary.txt', summary.encode()).parent}")
         return not self._faults
 
-    def _advance(self, sweep: Sweep, step: Callable[[Rig, float], None], rig: Rig, share: float) -> None:
+    def _advance(self, sweep: Sweep, step: Callable[[float], None], share: float) -> None:
         """Take a step with a share of the time that is left, and keep what it found."""
         now = time.monotonic()
         with self._guarded(sweep.name):
-            step(rig, now + share * (self._deadline - now))
+            step(now + share * (self._deadline - now))
             sweep.result(INTERRUPTED).save(self._folder / f"{sweep.name}.json")
 
     def _note_faults(self, name: str, result: BenchmarkResult) -> None:

@@ -27,8 +27,11 @@ def kernel_benchmark(name: str) -> BenchmarkResult:
 
     from workbench.bench.suites import FAMILIES, cases_of, sweep_of
 
-    cases = {case.name: (family, case) for family in FAMILIES for case in cases_of(family)}
-    if name not in cases:
-        hint = suggestion(str(name), cases)
-        raise WorkbenchError(f"There is no benchmark {name!r}.{hint} Choose from {', '.join(cases)}.")
-    return measured(sweep_of(*cases[name]))
+    for family in reversed(FAMILIES):  # softmax last, since its cases import Pallas, which takes seconds
+        for case in cases_of(family):
+            if case.name == name:
+                return measured(sweep_of(family, case))
+
+    names = [case.name for family in FAMILIES for case in cases_of(family)]
+    hint = suggestion(str(name), names)
+    raise WorkbenchError(f"There is no benchmark {name!r}.{hint} Choose from {', '.join(names)}.")

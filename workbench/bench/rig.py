@@ -1,6 +1,5 @@
 """What a run of benchmarks shares: the worker that times, the limits that it has measured, and a line of progress."""
 
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -11,6 +10,7 @@ from workbench.bench.limits import limit_bytes
 from workbench.bench.results import Point
 from workbench.errors import WorkbenchError
 from workbench.runtime.connection import available_gpu
+from workbench.runtime.progress import show_progress
 from workbench.runtime.workers import JobFailed, Worker, time_limit
 
 
@@ -29,7 +29,7 @@ class Rig:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.show("")
+        show_progress("")
         try:
             if self._is_running:
                 with suppress(JobFailed):
@@ -54,8 +54,3 @@ class Rig:
             point = Point(kind, {}, limit_bytes(), "skipped")
             self._limits[kind] = self.call(point, jobs.measure_limit, point).point
         return self._limits[kind]
-
-    def show(self, text: str) -> None:
-        """One line that rewrites itself. Rich's is a widget in a notebook, and would stay behind in the saved file."""
-        if sys.stdout.isatty() or "ipykernel" in sys.modules:
-            print(f"\r{text:79.79}", end="\r", flush=True)

@@ -20,6 +20,7 @@ from workbench.runtime import timing
 from workbench.runtime.compiling import setting_text
 from workbench.runtime.connection import available_gpu, job_machine
 from workbench.runtime.machine import MEASURED_PACKAGES
+from workbench.runtime.progress import show_progress
 from workbench.runtime.workers import spread
 
 INTERRUPTED = "The run was interrupted."
@@ -57,7 +58,7 @@ def measured(sweep: "Sweep") -> BenchmarkResult:
     """Run a sweep to its end, or to an interrupt."""
     with suppress(KeyboardInterrupt), Rig() as rig:
         sweep.time(rig)
-        sweep.count(rig)
+        sweep.count()
 
     result = sweep.result(INTERRUPTED)
     if all(point.status == "failed" for point in result.points):
@@ -102,13 +103,13 @@ class Sweep:
         """Check and time the waiting points, until `time.monotonic()` passes the deadline."""
         waiting = self.waiting
         if waiting and time.monotonic() < deadline:
-            self._show(rig, "timing", waiting[0])
+            self._show("timing", waiting[0])
             self._limit = rig.limit(self._experiment.limit)
         spread(lambda index: self._time(rig, index) if time.monotonic() < deadline else None, waiting)
 
     def _time(self, rig: Rig, index: int) -> None:
         point = self._points[index]
-        self._show(rig, "timing", index)
+        self._show("timing", index)
 
         # Interpreters are slow, so each setting is checked at one size. Only Triton's can be left out of a call.
         was_checked = point.label in self._interpreted_at
@@ -124,11 +125,11 @@ class Sweep:
             self._uncounted[index] = outcome.launches
             self._launching.add(point.contender)
 
-    def count(self, rig: Rig, deadline: float = math.inf) -> None:
+    def count(self, deadline: float = math.inf) -> None:
         """Count the instructions of the points that launched Triton kernels, the largest sizes first."""
         while self._uncounted and time.monotonic() < deadline:
             index, parcel = self._uncounted.popitem()
-            self._show(rig, "counting", index)
+            self._show("counting", index)
             point = self._points[index]
             self._points[index] = self._counting.counted(point, parcel, self._experiment, self._card.target)
 
@@ -174,6 +175,8 @@ class Sweep:
         others = [name for name in names if name in timed - self._launching]
         return others if self._launching and others else names[1:]
 
-    def _show(self, rig: Rig, doing: str, index: int) -> None:
+    def _show(self, doing: str, index: int) -> None:
         point = self._points[index]
-        rig.show(f"{self.name} {doing} {index + 1} of {len(self._points)}: {point.label} at {point.size:,}".strip())
+        show_progress(
+            f"{self.name} {doing} {index + 1} of {len(self._points)}: {point.label} at {point.size:,}".strip()
+        )

@@ -61,7 +61,7 @@ def against_peers(k: int) -> Case:
         k,
         f"topk-{k}",
         {"kernels.top_k": kernels.top_k},
-        by_device(gpu=[4096, 32768, 131072], cpu=[4096]),
+        by_device(gpu=[4096, 32768, 131072], cpu=[1024, 4096]),
         peers={"jax.lax.top_k": jax_top_k, "torch.topk": in_torch(lambda torch, x, k: tuple(torch.topk(x, k)))},
         goals=[Goal(2, "peers"), Goal(8, "torch.topk", on_average=True), Goal(0.6, "limit", smallest=32768)],
     )
