@@ -9,6 +9,7 @@ import urllib.request
 from importlib.util import find_spec
 from pathlib import Path
 
+import psutil
 import pytest
 
 import workbench as wb
@@ -78,6 +79,9 @@ def test_lab_opens_on_the_first_lesson_and_keeps_a_learners_edits(tmp_path):
                 assert (server.poll(), time.monotonic() < deadline) == (None, True)
                 time.sleep(0.1)
             about = json.loads(Path(str(pages[0]).replace("-open.html", ".json")).read_text())
+            while not any(found.status == "LISTEN" for found in psutil.Process(server.pid).net_connections()):
+                assert time.monotonic() < deadline  # Jupyter writes those files before it listens
+                time.sleep(0.1)
             opened = urllib.request.urlopen(f"{about['url']}?token={about['token']}", timeout=60)
         finally:
             server.terminate()
