@@ -1,18 +1,16 @@
 """The `workbench` command, and what importing the package costs."""
 
-import json
 import os
 import subprocess
 import sys
-import time
 import urllib.request
 from importlib.util import find_spec
 from pathlib import Path
 
-import psutil
 import pytest
 
 import workbench as wb
+from tests.jupyter_server import listening_server
 from workbench import doctor
 from workbench.cli import main
 
@@ -74,14 +72,7 @@ def test_lab_opens_on_the_first_lesson_and_keeps_a_learners_edits(tmp_path):
     command = [sys.executable, "-m", "workbench", "lab", folder, "--no-browser", "--allow-root", "--ip=127.0.0.1"]
     with subprocess.Popen(command, env=os.environ | private, stderr=subprocess.DEVNULL) as server:
         try:
-            deadline = time.monotonic() + 120
-            while not (pages := list((tmp_path / "RUNTIME").glob("jpserver-*-open.html"))):
-                assert (server.poll(), time.monotonic() < deadline) == (None, True)
-                time.sleep(0.1)
-            about = json.loads(Path(str(pages[0]).replace("-open.html", ".json")).read_text())
-            while not any(found.status == "LISTEN" for found in psutil.Process(server.pid).net_connections()):
-                assert time.monotonic() < deadline  # Jupyter writes those files before it listens
-                time.sleep(0.1)
+            about = listening_server(server, tmp_path / "RUNTIME")
             opened = urllib.request.urlopen(f"{about['url']}?token={about['token']}", timeout=60)
         finally:
             server.terminate()

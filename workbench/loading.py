@@ -1,6 +1,7 @@
 """`wb.load`: opens what the workbench saved, and what compilers dump. What a file holds decides, not its name."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING
 from workbench.errors import WorkbenchError, suggestion
 from workbench.files import FilePath, read_whole
 from workbench.lowering import Lowering
-from workbench.lowering.dialects import stage_of
+from workbench.lowering.dialects import modules_in, name_in, stage_of, unprefixed
 from workbench.lowering.dumps import dumped_lowering
 from workbench.lowering.pass_logs import is_pass_log, read_log
 from workbench.lowering.saved import unpacked
@@ -32,15 +33,17 @@ def load(path: FilePath, kernel: int | str = -1) -> "Lowering | BenchmarkResult"
 
     Of several kernels in a log or a folder, `kernel` picks one by name or by index. The default is the latest.
     """
+    if not isinstance(path, str | os.PathLike) or "\n" in str(path):
+        raise WorkbenchError("wb.load takes a file's path. Write IR to a file first; wb.layout reads a pasted layout.")
     path = Path(path).expanduser()
-    if path.is_dir():
+    if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises for a name that is too long
         return _chosen(_cached_kernels(path), kernel, path)
 
     content = read_whole(path)
     if content.startswith(b"PK") or path.suffix.lower() == ".wbl":
         return Lowering(**unpacked(content, str(path)))
 
-    text = _decoded(content)
+    text = unprefixed(_decoded(content))
     if re.match(r'\s*\{\s*"', text):
         from workbench import bench
 
@@ -48,8 +51,10 @@ def load(path: FilePath, kernel: int | str = -1) -> "Lowering | BenchmarkResult"
     if is_pass_log(text) and (logged := read_log(text)):
         choices = [(name, partial(dumped_lowering, texts, name, passes=passes)) for name, texts, passes in logged]
         return _chosen(choices, kernel, path)
-    if stage := stage_of(text):
-        return dumped_lowering({stage: text}, path.stem)
+    if texts := [{stage: module} for module in modules_in(text) if (stage := stage_of(module))]:
+        names = [name_in(*each.values()) or path.stem for each in texts]
+        choices = [(name, partial(dumped_lowering, each, name)) for name, each in zip(names, texts, strict=True)]
+        return _chosen(choices, kernel, path)
     raise WorkbenchError(
         f"{path} {'holds nothing that can be opened' if text.strip() else 'is empty'}. "
         "Give TTIR, TTGIR or other MLIR, LLVM IR, PTX, HLO, an MLIR_ENABLE_DUMP log, or a saved .wbl or .json."

@@ -1,17 +1,17 @@
 """Real JupyterLab on loopback, driven by Chromium."""
 
 import itertools
-import json
 import os
 import re
 import secrets
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
+
+from tests.jupyter_server import listening_server
 
 
 def need(found, what):
@@ -59,12 +59,7 @@ def lab_server(browser, tmp_path_factory):
     with (home / "log").open("w") as log:
         server = subprocess.Popen(command, env=os.environ | private | {"JUPYTER_TOKEN": token}, stdout=log, stderr=log)
     try:
-        deadline = time.monotonic() + 120
-        while not (pages := list(Path(private["JUPYTER_RUNTIME_DIR"]).glob("jpserver-*-open.html"))):
-            assert server.poll() is None, (home / "log").read_text()
-            assert time.monotonic() < deadline
-            time.sleep(0.1)
-        url = json.loads(Path(str(pages[0]).replace("-open.html", ".json")).read_text())["url"]
+        url = listening_server(server, Path(private["JUPYTER_RUNTIME_DIR"]))["url"]
         yield root, url, token
     finally:
         server.terminate()

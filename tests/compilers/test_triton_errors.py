@@ -90,6 +90,7 @@ X = rows()
         ((X, X, 8), {"BLOCK": [8, 16]}, "BLOCK is a list.*wb.explore"),
         ((X, X, 8), {"BLOCK": 8, "target": "sm_999"}, "Unknown target 'sm_999'.*sm_80"),
         ((X, X, 8), {"BLOCK": 8, "target": "gfx924"}, "Did you mean gfx942"),
+        (((4,), X, X, 8), {"BLOCK": 8}, "Only wb.run and wb.trace take a grid"),
         ((X, X, {}), {"BLOCK": 8}, "n is a dict"),
         ((X, X, 2**70), {"BLOCK": 8}, "too large"),
         ((X.astype("c8"), X, 8), {"BLOCK": 8}, "x_ptr holds complex64"),
@@ -106,6 +107,11 @@ def test_bad_arguments(args, kwargs, message):
 def test_what_is_not_a_kernel(kernel):
     with pytest.raises(wb.WorkbenchError, match=r"@triton\.jit"):
         wb.lower(kernel, X, X, 8, BLOCK=8)
+
+
+def test_a_kernel_with_its_grid_attached():
+    with pytest.raises(wb.WorkbenchError, match=r"without \[grid\]"):
+        wb.lower(softmax[(4,)], X, X, 8, BLOCK=8)
 
 
 def test_a_failing_pass_gives_the_compilers_words_and_the_stages_reached():

@@ -49,7 +49,7 @@ def walk(x_ptr, y_ptr, stride, start, steps, WIDTH: tl.constexpr, BOUND: tl.cons
         (X, 257, 0, 256, "stride is not a multiple of 16, so a vector might start unaligned"),
         (X, 258, 2, 256, "start and stride are not multiples"),
         (X.ravel()[1:], 256, 0, 256, "x_ptr is not a multiple of 16"),
-        (X, 256, 0, 201, "bound is not a multiple of 4, so the mask might end inside a vector"),
+        (X, 256, 0, 201, "bound is not known to be a multiple of 4, so the mask might end inside a vector"),
     ],
 )
 def test_narrow_access_names_its_cause(x, stride, start, bound, cause, target):
@@ -83,11 +83,48 @@ def test_narrow_access_in_a_pipelined_matmul():
     assert "K is not a multiple" in narrow[line_of(matmul, "a = tl.load")]
 
 
+@triton.jit
+def tiles(x_ptr, y_ptr, stride, height, width, count, MENDED: tl.constexpr):
+    row, col, start = tl.arange(0, 32), tl.zeros((64,), tl.int32), 0
+    if count > 3:
+        start = tl.program_id(0) * 64
+        col = start + tl.arange(0, 64)
+    if MENDED:
+        col = start + tl.arange(0, 64)
+    x = tl.load(x_ptr + row[:, None] * 64 + col[None, :])
+    i, j = row[:, None], tl.arange(0, 64)[None, :]
+    tl.store(y_ptr + i * stride + j, x, (i < height) & (j < width))
+
+
+def test_narrow_access_blames_only_the_bound_along_the_run_and_names_both_causes():
+    store = line_of(tiles, "tl.store")
+    assert not found("narrow-access", tiles, X, X, 64, 31, 64, 5, True)
+    assert ". width is not a multiple" in found("narrow-access", tiles, X, X, 64, 31, 63, 5, True)[store]
+    both = found("narrow-access", tiles, X, X, 63, 31, 63, 5, True)[store]
+    assert ("stride is not" in both, "too: width is not" in both, "height" in both) == (True, True, False)
+
+
+def test_narrow_access_after_a_branch_and_its_remedy():
+    assert "out of a branch" in found("narrow-access", tiles, X, X, 64, 32, 64, 5, False)[line_of(tiles, "tl.load")]
+    assert not found("narrow-access", tiles, X, X, 64, 32, 64, 5, True)
+
+
 def test_conversion():
     (message,) = found("conversion", transpose, X, X, N=64).values()
     assert "through shared memory" in message
     assert "transpose" in message
     assert not found("conversion", double, X, X, 1024, BLOCK=1024)
+
+
+@triton.jit
+def sum_rows(x_ptr, sums_ptr):
+    row, col = tl.arange(0, 16), tl.arange(0, 32)
+    tl.store(sums_ptr + row, tl.sum(tl.load(x_ptr + row[:, None] * 32 + col[None, :]), axis=1))
+
+
+def test_the_conversion_of_a_vector_is_no_transpose():
+    (message,) = found("conversion", sum_rows, X, X).values()
+    assert "transpose" not in message
 
 
 def test_reduction():

@@ -93,6 +93,40 @@ def test_however_an_editor_saved_it(tmp_path, saved):
     assert loaded(tmp_path, saved, "BUG.TTGIR").stages["ttgir"].text == OLD
 
 
+@pytest.mark.parametrize(
+    "prefix", ["[rank0]: ", "> ", "    ", "2027-01-04T12:00:{:02}.1Z ", "\x1b[36m(Core_0 pid=7{})\x1b[0m "]
+)
+def test_what_a_log_puts_before_each_line(dumped, tmp_path, prefix):
+    def prefixed(text):
+        return "".join(f"{prefix.format(number % 60)}{line}\n" for number, line in enumerate(text.splitlines()))
+
+    assert loaded(tmp_path, prefixed(OLD)).stages["ttgir"].text == OLD
+    assert loaded(tmp_path, prefixed((dumped / "log.txt").read_text())).passes == wb.load(dumped / "log.txt").passes
+
+
+def test_two_modules_in_one_file_keep_their_own_aliases(dumped, tmp_path):
+    first, second = (wb.load(dumped / "cache", kernel) for kernel in ("softmax", "transpose"))
+    loaded(tmp_path, f"Before:\n{first.stages['ttgir'].text}\nAfter:\n{second.stages['ttgir'].text}")
+    for expected in (first, second):
+        found = wb.load(tmp_path / "dump.txt", expected.name).values
+        assert [(each.line, each.encoding) for each in found] == [
+            (each.line, each.encoding) for each in expected.values
+        ]
+
+    fragment = "\n".join(OLD.split("\n")[index] for index in (0, 4)) + "\n"
+    values = loaded(tmp_path, fragment + fragment.replace("Thread = [2]", "Thread = [4]")).values
+    assert [value.layout.vector for value in values] == [2, 4]
+
+
+def test_a_log_that_was_cut_off_ends_at_its_last_whole_module(dumped, tmp_path):
+    log = (dumped / "log.txt").read_text()
+    cut = log[: log.index("tt.store", log.index("tritongpu-optimize-thread-locality"))]
+    assert {each.line for each in loaded(tmp_path, cut).findings} == {
+        line_of(softmax, "tl.max"),
+        line_of(softmax, "tl.sum"),
+    }
+
+
 def test_comments_tabs_and_a_legacy_code_page_change_no_value(tmp_path):
     edited = OLD.replace("    %", "\t%").replace("#blocked>\n", "#blocked> // ¿lento?\n").encode("cp1252")
     assert loaded(tmp_path, edited).values == loaded(tmp_path, OLD).values
@@ -125,6 +159,8 @@ def test_what_cannot_be_opened(tmp_path, monkeypatch):
     for content, message in [(b"", "is empty"), (b"\x7fELF\0\0\1", "holds nothing"), (b"import triton", "Give TTIR")]:
         with pytest.raises(wb.WorkbenchError, match=message):
             loaded(tmp_path, content)
+    with pytest.raises(wb.WorkbenchError, match="takes a file's path"):
+        wb.load(OLD)
     with pytest.raises(wb.WorkbenchError, match="No such file"):
         wb.load(tmp_path / "absent.ttgir")
     with pytest.raises(wb.WorkbenchError, match=r"has no \.ttir"):

@@ -33,6 +33,10 @@ class Pattern:
     """What the start of each run is a multiple of."""
     suspects: tuple[str, ...] = ()
     """The arguments that keep `multiple` from being larger."""
+    bounds: tuple[tuple[int, str], ...] = ()
+    """For a mask: each axis along which it is cut off by a suspect, with that suspect."""
+    is_from_branch: bool = False
+    """Whether it came out of a conditional, where Triton keeps only what holds on both sides."""
 
 
 class Patterns:
@@ -40,10 +44,18 @@ class Patterns:
 
     def __init__(self, operations: Iterable[Operation]) -> None:
         self._known: dict[Value, Pattern] = {}
+        branches: dict[int, Operation] = {}
         for operation in operations:
-            if operation.name == "argument":
+            indent = len(operation.text) - len(operation.text.lstrip())
+            if operation.name == "scf.if":
+                branches[indent + 2] = operation
+            elif operation.name == "scf.yield" and (branch := branches.pop(indent, None)):
+                pairs = zip(branch.results, operation.operands, strict=False)
+                self._known |= {result: replace(self[value], is_from_branch=True) for result, value in pairs}
+            elif operation.name == "argument":
                 self._known |= {value: _argument(value, operation.text) for value in operation.results}
             elif operation.name == "scf.for" and operation.results:
+                branches.pop(indent + 2, None)  # a conditional with no results never yielded
                 self._carry_into_loop(operation)
             elif operation.results:
                 self._known[operation.results[0]] = self._result(operation)
@@ -60,7 +72,8 @@ class Patterns:
 
         # A term that runs along another axis takes every value, so it is a multiple of nothing.
         multiple = math.gcd(*(1 if runs and term.runs - runs else term.multiple for term in terms))
-        return Pattern(runs, axes.intersection(*flats), multiple, _suspects(terms))
+        is_from_branch = any(term.is_from_branch for term in terms)
+        return Pattern(runs, axes.intersection(*flats), multiple, _suspects(terms), (), is_from_branch)
 
     def _result(self, operation: Operation) -> Pattern:
         result, operands = operation.results[0], operation.operands
@@ -87,10 +100,14 @@ class Patterns:
             flat = axes.intersection(*(term.flat for term in terms)) if is_elementwise else frozenset()
             multiple = math.prod(1 if term.runs else term.multiple for term in terms) if kind == "muli" else 1
             suspects = _suspects(terms) if is_elementwise and multiple % 16 else ()
-            pattern = Pattern(flat=flat, multiple=math.gcd(multiple, ANY), suspects=suspects)
+            cuts = [(axis, name) for axis in axes - flat for name in suspects] if kind == "cmpi" else []
+            bounds = (*cuts, *(bound for term in terms for bound in term.bounds))
+            pattern = Pattern(flat=flat, multiple=math.gcd(multiple, ANY), suspects=suspects, bounds=bounds)
 
         if promised := _attribute(r"tt\.divisibility", operation.text):
             pattern = replace(pattern, multiple=promised, suspects=())
+        if len(axes) == 1 and _attribute(r"tt\.contiguity", operation.text) > 1:
+            pattern = replace(pattern, runs=axes)
         return replace(pattern, flat=pattern.flat | _constant_axes(result))
 
     def _carry_into_loop(self, loop: Operation) -> None:
@@ -117,7 +134,8 @@ def _with_new_axes(pattern: Pattern, before: tuple[int, ...], after: tuple[int, 
         return Pattern()
     moved = dict(zip(old, new, strict=True))
     runs, flat = (frozenset(moved[axis] for axis in axes & moved.keys()) for axes in (pattern.runs, pattern.flat))
-    return replace(pattern, runs=runs, flat=flat)
+    bounds = tuple((moved[axis], name) for axis, name in pattern.bounds if axis in moved)
+    return replace(pattern, runs=runs, flat=flat, bounds=bounds)
 
 
 def _constant_axes(value: Value) -> frozenset[int]:

@@ -10,7 +10,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from workbench.lowering.noise import location_lines, without_locations
-from workbench.lowering.ttgir_values import ALIAS_DEFINITION, NAME, alias_expander
+from workbench.lowering.ttgir_values import ALIAS_DEFINITION, NAME, Aliases
 
 LARGEST_GAP = 250_000
 """The most pairs of lines that difflib is given at once."""
@@ -71,11 +71,11 @@ class _Text:
         ]
         kept = [lines[number - 1] for number in self.numbers]
 
-        written_out = alias_expander(lines)
-        aliases = enumerate(map(ALIAS_DEFINITION.match, lines), 1)
-        self.aliases = {written_out(alias[2]): number for number, alias in aliases if alias and not hidden[number - 1]}
+        aliases = Aliases()
+        meanings = enumerate(map(aliases.note, lines), 1)
+        self.aliases = {meaning: number for number, meaning in meanings if meaning and not hidden[number - 1]}
         keys = NUMBERED.sub("", "\n".join(kept)).split("\n") if kept else []
-        hashes = {key: hash(written_out(key)) for key in set(keys)}
+        hashes = {key: hash(aliases.written_out(key)) for key in set(keys)}
         self.keys = [hashes[key] for key in keys]
         self.operands = list(_operands(kept))
 

@@ -24,7 +24,7 @@ class Finding:
         return self.place.line
 
     def __str__(self) -> str:
-        return f"line {self.line}: {self.message}"
+        return f"{'TTGIR ' * (self.place.file == 'TTGIR')}line {self.line}: {self.message}"
 
 
 def spill_findings(resources: Resources, definition: Place) -> list[Finding]:

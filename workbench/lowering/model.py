@@ -107,6 +107,10 @@ class Lowering(Displayable):
 
     def after(self, step: Pass) -> "Lowering":
         """The IR as a pass left it, as a lowering of one stage, so with its source lines, values and layouts."""
+        if not isinstance(step, Pass):
+            raise WorkbenchError(
+                f"after takes one of this lowering's passes, such as low.passes[8], and not {step!r:.40}."
+            )
         texts = {stage_of(step.text) or "mlir": lambda: step.text}
         return Lowering(self.name, self.target, self.settings, self.sources, texts)
 

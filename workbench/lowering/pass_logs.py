@@ -58,7 +58,13 @@ def _dumps(log: str) -> list[_Dump]:
             if not is_inner and (text := _module(body)):
                 dumps.append(_Dump(name, (found[4] or "").strip(), found[1] == "Before", text))
             previous = name
-    return dumps
+    return dumps[:-1] if len(dumps) > 1 and not _is_whole(dumps[-1].text) else dumps
+
+
+def _is_whole(module: str) -> bool:
+    """A log that was cut off ends in a module that lacks its closing brace, or the locations after that."""
+    defined = set(re.findall(r"(?m)^(#loc\d*) = .*\)$", module))
+    return "\n}" in module and defined >= set(re.findall(r"#loc\d*", module))
 
 
 def _module(body: str) -> str:

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from workbench.errors import Place, WorkbenchError
 from workbench.layouts import bank_conflicts, conversion, reduction
-from workbench.lowering.addresses import Patterns
+from workbench.lowering.addresses import Pattern, Patterns
 from workbench.lowering.findings import Finding
 from workbench.lowering.operations import Operation
 from workbench.lowering.stage import Stage
@@ -92,20 +92,12 @@ class _Reader:
         if width >= possible:
             return ""
 
-        found = f"the {verb} moves {width} bits at a time where it could move {possible}"
-        masks = [self._patterns[value] for value in operation.operands if value.dtype == "i1"]
-        if pattern.suspects and pattern.multiple % vector:
-            return (
-                f"{found}. {_misaligned(pattern.suspects)}, so a vector might start unaligned. Pad or align the data."
-            )
-        if pattern.multiple % vector:
-            return (
-                f"{found}. Its start is not known to be a multiple of {vector} elements; if it is, use tl.multiple_of."
-            )
-        if len(set(emitted)) > 1 or not masks or masks[0].flat >= pattern.runs:
-            return ""  # another access on this line is the narrow one, or the cause is neither of these
-        cause = _misaligned(masks[0].suspects) if masks[0].suspects else f"Its bound is not a multiple of {vector}"
-        return f"{found}. {cause}, so the mask might end inside a vector. Pad the data, or mask only the last block."
+        # Where a line has accesses of several widths, this one is surely narrow only if its layout is.
+        is_this_one = len(set(emitted)) == 1 or layout.vector < vector
+        mask = next((self._patterns[value] for value in operation.operands if value.dtype == "i1"), None)
+        is_plain = "blocked" in address[-1].encoding
+        cause = _narrowness(pattern, mask, vector, is_this_one, is_plain)
+        return f"the {verb} moves {width} bits at a time where it could move {possible}. {cause}" if cause else ""
 
     def _conversion(self, operation: Operation, place: Place) -> str:
         if not operation.operands or not operation.results:
@@ -143,6 +135,28 @@ class _Reader:
         )
 
 
+def _narrowness(address: Pattern, mask: Pattern | None, vector: int, is_surely_narrow: bool, is_plain: bool) -> str:
+    """The cause and its remedy, or nothing if neither alignment nor a mask is to blame."""
+    bounds = tuple(dict.fromkeys(name for axis, name in mask.bounds if axis in address.runs)) if mask else ()
+    if address.multiple % vector and address.suspects:
+        others = tuple(name for name in bounds if name not in address.suspects)
+        also = f" The mask is in the way too: {_misaligned(others)}." if others else ""
+        return f"{_misaligned(address.suspects)}, so a vector might start unaligned. Pad or align the data.{also}"
+    if address.is_from_branch and is_plain and not bounds and address.multiple % vector == 0:
+        return (
+            "Its offsets come out of a branch or a flattened loop, where the compiler loses track of their order. "
+            "Carry only their start, and add tl.arange to it next to the access."
+        )
+    if not is_surely_narrow:
+        return ""
+    if address.multiple % vector:
+        return f"Its start is not known to be a multiple of {vector} elements; if it is, use tl.multiple_of."
+    if mask is None or mask.flat >= address.runs:
+        return ""
+    cause = _misaligned(bounds) if bounds else f"Its bound is not known to be a multiple of {vector}"
+    return f"{cause}, so the mask might end inside a vector. Pad the data, unless this is only the last block."
+
+
 def _reduction(operation: Operation) -> str:
     axis = AXIS.search(operation.text)
     layout = operation.operands[0].layout if operation.operands else None
@@ -154,12 +168,14 @@ def _reduction(operation: Operation) -> str:
 def _conversion_cause(source: Value, target: Value) -> str:
     if "dot_op" in target.encoding:
         return "The tensor cores want their operands in a layout of their own."
+    if all(re.search("mma|mfma", value.encoding) for value in (source, target)):
+        return "Two dots arrange their warps differently."
     if re.search("mma|mfma", source.encoding):
         return "It leaves the tensor cores' layout for one that suits what comes next."
     if re.search("mma|mfma", target.encoding):
         return "It must match the layout of a dot's result."
     orders = [re.findall(r"order = \[(\d)", value.encoding) for value in (source, target)]
-    if all(orders) and orders[0] != orders[1]:
+    if len(source.shape) > 1 and all(orders) and orders[0] != orders[1]:
         return "It is made along one axis and used along another, as in a transpose."
     return ""
 

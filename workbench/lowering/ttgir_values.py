@@ -1,7 +1,6 @@
 """The values of a TTGIR module, each with its type and layout, read from the text alone."""
 
 import re
-from collections.abc import Callable
 from functools import cache, lru_cache
 
 from workbench.lowering.origins import mlir_operations
@@ -32,11 +31,12 @@ Type = tuple[tuple[int, ...], str, str]
 def read_values(ttgir: Stage) -> list[Value]:
     """Every value, in the order of the text. This also reads TTIR, whose values have no layouts."""
     lines = [line.partition(" // ")[0].rstrip() for line in ttgir.lines]
-    read_type = _type_reader(lines)
+    aliases = Aliases()
     last_lines = mlir_operations(lines)
 
     values = []
     for index, line in enumerate(lines):
+        aliases.note(line)
         if definition := DEFINITION.match(line):
             op = definition[2]
             typed = _results(op, result_names(definition[1]), line, lines[last_lines.get(index, index)])
@@ -46,36 +46,38 @@ def read_values(ttgir: Stage) -> list[Value]:
             op, typed = "scf.for", []
         if counter := LOOP_COUNTER.search(line):
             typed.append((counter[1], width[1] if (width := LOOP_COUNTER_TYPE.search(line)) else "index"))
-        values += [Value(name, op, ttgir.source_line(index + 1), index + 1, *read_type(type_)) for name, type_ in typed]
+        values += [
+            Value(name, op, ttgir.source_line(index + 1), index + 1, *aliases.read_type(type_)) for name, type_ in typed
+        ]
     return values
 
 
-def alias_expander(lines: list[str]) -> Callable[[str], str]:
-    """A function that writes out the aliases that these lines define, such as `#blocked`."""
-    aliases: dict[str, str] = {}
+class Aliases:
+    """What names such as `#blocked` stand for, after the lines noted so far. A later one may define a name again."""
 
-    def written_out(text: str) -> str:
-        length = sum(len(aliases.get(name, "")) for name in ALIAS_USE.findall(text))
-        return ALIAS_USE.sub(lambda use: aliases.get(use[0], use[0]), text) if length <= LONGEST_ENCODING else text
+    def __init__(self) -> None:
+        self._meanings: dict[str, str] = {}
+        self.read_type = cache(self._read_type)
 
-    for alias in filter(None, map(ALIAS_DEFINITION.match, lines)):
-        aliases[alias[1]] = written_out(alias[2])
-    return written_out
+    def note(self, line: str) -> str | None:
+        """The meaning of the alias that this line defines, if it defines one."""
+        if alias := ALIAS_DEFINITION.match(line):
+            self._meanings[alias[1]] = self.written_out(alias[2])
+            self.read_type.cache_clear()
+        return self._meanings[alias[1]] if alias else None
 
+    def written_out(self, text: str) -> str:
+        if sum(len(self._meanings.get(name, "")) for name in ALIAS_USE.findall(text)) > LONGEST_ENCODING:
+            return text
+        return ALIAS_USE.sub(lambda use: self._meanings.get(use[0], use[0]), text)
 
-def _type_reader(lines: list[str]) -> Callable[[str], Type]:
-    written_out = alias_expander(lines)
-
-    @cache
-    def read_type(text: str) -> Type:
-        text = written_out(text)
+    def _read_type(self, text: str) -> Type:
+        text = self.written_out(text)
         shaped = SHAPED_TYPE.match(text)
         if not shaped:
             return (), text, ""
         shape = tuple(int(length[:18]) for length in shaped[1].split("x")[:-1])
         return shape, shaped[2], text if text.startswith("!") else (shaped[3] or "").removeprefix(", ")
-
-    return read_type
 
 
 def _results(op: str, names: list[str], first_line: str, last_line: str) -> list[tuple[str, str]]:

@@ -61,6 +61,8 @@ def is_host_function(function: Any) -> bool:
 def call_host(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], launches: list[Launch]) -> None:
     """Call a host function whose launches are diverted into `launches`, and see that it makes one."""
     name = getattr(function, "__name__", repr(function))
+    if getattr(function, "__qualname__", "").startswith("KernelInterface."):
+        raise WorkbenchError("Pass the kernel itself, without [grid] after it.")
     try:
         function(*args, **kwargs)
     except WorkbenchError:

@@ -53,6 +53,8 @@ def bind(
     require_triton()
     from workbench.compilers.triton_kernels import is_kernel, unwrapped
 
+    if not isinstance(grid, tuple | list | int) and not callable(grid):
+        _dimensions(grid, {})  # a forgotten grid shifts the arguments, and they would get the blame
     if not is_kernel(kernel):
         raise WorkbenchError(f"{getattr(kernel, '__name__', repr(kernel))} is not a kernel. Put @triton.jit above it.")
 
@@ -84,7 +86,8 @@ def _named_arguments(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any
     try:
         bound = signature.bind(*args, **{name: kwargs[name] for name in kwargs if name in signature.parameters})
     except TypeError as error:
-        raise WorkbenchError(f"{function.__name__}({', '.join(signature.parameters)}): {error}.") from None
+        advice = " Only wb.run and wb.trace take a grid." if args and isinstance(args[0], tuple) else ""
+        raise WorkbenchError(f"{function.__name__}({', '.join(signature.parameters)}): {error}.{advice}") from None
     bound.apply_defaults()
     return bound.arguments
 

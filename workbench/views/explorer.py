@@ -10,9 +10,11 @@ import builtins
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from workbench.errors import CompileError, WorkbenchError, suggestion
+from workbench.files import FilePath
 from workbench.lowering import Lowering
 from workbench.runtime.compiling import setting_text
 from workbench.runtime.dispatch import plan
@@ -133,6 +135,10 @@ class Explorer(View):
         self._finish(PICTURE_PATIENCE)
         knobs = {name: setting_text(value) for name, value in self._values(self._shown).items()}
         return explorer_picture(self._frame, self._failure, knobs)
+
+    def save(self, path: FilePath) -> Path:
+        self._finish()
+        return super().save(path)
 
     def __repr__(self) -> str:
         knobs = " ".join(f"{name}={setting_text(value)}" for name, value in self._values(self._shown).items())

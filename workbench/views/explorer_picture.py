@@ -1,5 +1,6 @@
 """The explorer as a static picture: what it opens on, for a saved notebook or a slide."""
 
+import textwrap
 from itertools import groupby
 from typing import NamedTuple
 
@@ -61,10 +62,12 @@ def _failure_parts(error: WorkbenchError, lowering: Lowering | None, knobs: dict
 
 
 def header(name: str, settings: dict[str, str], resources: str) -> Drawing:
-    drawing = Drawing(WIDTH, BAR)
-    drawing.rect(0, 0, WIDTH, BAR, fill=PANEL)
     text = "   ".join([name, *(f"{knob}={value}" for knob, value in settings.items())])
-    drawing.text(MARGIN, BAR / 2, _cut(text, 140 - len(resources)), size=TEXT_SIZE, mono=True, bold=True)
+    lines = textwrap.wrap(text, 140 - len(resources), max_lines=4, placeholder=" …") or [""]
+    drawing = Drawing(WIDTH, BAR + LINE * (len(lines) - 1))
+    drawing.rect(0, 0, WIDTH, drawing.height, fill=PANEL)
+    for index, line in enumerate(lines):
+        drawing.text(MARGIN, BAR / 2 + LINE * index, line, size=TEXT_SIZE, mono=True, bold=True)
     drawing.text(WIDTH - MARGIN, BAR / 2, resources, anchor="end")
     return drawing
 

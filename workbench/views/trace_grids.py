@@ -50,7 +50,7 @@ class Look(NamedTuple):
 
 
 LOOKS = {
-    Kind.UNTOUCHED: Look((246, 246, 246), "", "not touched"),
+    Kind.UNTOUCHED: Look((232, 232, 232), "", "not touched"),
     Kind.MASKED: Look((168, 168, 168), "×", "masked"),
     Kind.STRAY: Look((255, 60, 70), "!", "out of bounds"),
     Kind.RACE: Look((255, 70, 200), "!", "race"),

@@ -1,0 +1,15 @@
+import json
+import time
+
+import psutil
+
+
+def listening_server(process, runtime_folder):
+    """What a Jupyter server says of itself, once it answers. It writes that file before it listens."""
+    deadline = time.monotonic() + 120
+    while True:
+        assert (process.poll(), time.monotonic() < deadline) == (None, True)
+        is_listening = any(found.status == "LISTEN" for found in psutil.Process(process.pid).net_connections())
+        if is_listening and any(runtime_folder.glob("jpserver-*-open.html")):
+            return json.loads(next(runtime_folder.glob("jpserver-*.json")).read_text())
+        time.sleep(0.1)
