@@ -57,6 +57,7 @@ def test_a_donated_argument_holds_the_result():
     buffers = wb.lower(jax.jit(lambda x: x * x, donate_argnums=0), floats(1024), target="cpu").buffers
     assert [(each.role, each.size) for each in buffers.allocations] == [("argument and result", 4096)]
     assert max(buffers.bytes_in_use) == 4096
+    assert repr(buffers.view()) == "4 KiB of memory · argument and result 4 KiB"
 
 
 def test_the_picture_has_a_box_for_each_array_and_keeps_to_its_size():

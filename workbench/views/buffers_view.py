@@ -98,7 +98,7 @@ class BuffersView(Figure):
         drawing.text(MARGIN, top + 14, "steps, in order →", fill=FAINT_INK)
 
     def __repr__(self) -> str:
-        return repr(self.buffers)
+        return self.buffers.summary  # XLA's names for the arrays differ between versions and processors
 
 
 def _bands(allocations: list[Allocation]) -> list[Band]:
