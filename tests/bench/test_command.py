@@ -122,6 +122,9 @@ def test_with_a_gpu_a_lesson_measures_for_itself(suite, monkeypatch):
     with pytest.raises(wb.WorkbenchError, match="Did you mean copy"):
         kernel_benchmark("copi")
 
+    monkeypatch.setattr(suites, "FAMILIES", ("never_imported", "made_up"))
+    assert kernel_benchmark("copy").points
+
 
 def test_a_tiny_case_is_counted_as_a_share_of_a_full_one():
     """One row of 64 leaves most of a program idle, as a batch that fills a GPU would not."""
