@@ -59,6 +59,7 @@ class Cells:
 def show(page, tmp_path):
     def show(result):
         page.goto(result.save(tmp_path / "view.html").as_uri())
+        page.locator(".wb-grid-cells[style]").first.wait_for(state="attached")
         return page.locator(".wb-view")
 
     return show

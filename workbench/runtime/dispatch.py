@@ -11,6 +11,7 @@ from workbench.compilers.parcels import is_library
 from workbench.compilers.targets import USUAL_TARGETS
 from workbench.lowering import Lowering
 from workbench.runtime.compiling import default_target, plan_triton
+from workbench.runtime.hosts import has_grid_attached
 
 
 def lower(kernel: Any, /, *args: Any, target: str | None = None, **kwargs: Any) -> Lowering:
@@ -48,7 +49,7 @@ def usual_targets(kernel: Any, first: str | None) -> list[str]:
 
 def is_for_jax(function: Any) -> bool:
     """Whether to trace this with JAX, and not run it as a host function: it is so if it names no Triton kernel."""
-    if "jax" not in sys.modules or not callable(function):
+    if "jax" not in sys.modules or not callable(function) or has_grid_attached(function):
         return False
     if "triton" not in sys.modules:
         return True

@@ -58,10 +58,15 @@ def is_host_function(function: Any) -> bool:
     return callable(function) and not is_kernel(function) and not _has_kernels_signature(function)
 
 
+def has_grid_attached(function: Any) -> bool:
+    """Whether this is `kernel[grid]`."""
+    return str(getattr(function, "__qualname__", "")).startswith("KernelInterface.")
+
+
 def call_host(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], launches: list[Launch]) -> None:
     """Call a host function whose launches are diverted into `launches`, and see that it makes one."""
     name = getattr(function, "__name__", repr(function))
-    if getattr(function, "__qualname__", "").startswith("KernelInterface."):
+    if has_grid_attached(function):
         raise WorkbenchError("Pass the kernel itself, without [grid] after it.")
     try:
         function(*args, **kwargs)
