@@ -2,8 +2,10 @@
 
 import pytest
 
-from tests.browser.test_explorer import KERNEL, Explorer, expect
 from workbench.cli import main
+
+pytest.importorskip("playwright")
+from tests.browser.test_explorer import KERNEL, Explorer, expect
 
 nbformat = pytest.importorskip("nbformat")
 

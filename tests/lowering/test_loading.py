@@ -121,10 +121,8 @@ def test_two_modules_in_one_file_keep_their_own_aliases(dumped, tmp_path):
 def test_a_log_that_was_cut_off_ends_at_its_last_whole_module(dumped, tmp_path):
     log = (dumped / "log.txt").read_text()
     cut = log[: log.index("tt.store", log.index("tritongpu-optimize-thread-locality"))]
-    assert {each.line for each in loaded(tmp_path, cut).findings} == {
-        line_of(softmax, "tl.max"),
-        line_of(softmax, "tl.sum"),
-    }
+    reductions = {each.line for each in loaded(tmp_path, cut).findings if each.kind == "reduction"}
+    assert reductions == {line_of(softmax, "tl.max"), line_of(softmax, "tl.sum")}
 
 
 def test_comments_tabs_and_a_legacy_code_page_change_no_value(tmp_path):

@@ -21,6 +21,13 @@ SIGNS = {
 }
 
 
+def has_a_recorded_line(stage, number):
+    """Triton 3.6 leaves one step of a reduction for AMD without."""
+    if stage.name == "amdgcn":
+        return [text.split() for text in stage.lines[:number] if text.split()[:1] == [".loc"]][-1][2] != "0"
+    return stage.name != "llir" or "!dbg" in stage.lines[number - 1]
+
+
 @pytest.mark.parametrize("target", ["sm_80", "sm_90", "sm_100", "gfx942"])
 def test_each_instruction_maps_to_the_line_that_asks_for_it_and_back(target):
     lowering = wb.lower(softmax, rows(), rows(), 1024, BLOCK=1024, target=target)
@@ -28,7 +35,7 @@ def test_each_instruction_maps_to_the_line_that_asks_for_it_and_back(target):
         for call, sign in SIGNS[name].items():
             line = line_of(softmax, call)
             found = [number for number, text in enumerate(stage.lines, 1) if sign in text]
-            found = [number for number in found if name != "llir" or "!dbg" in stage.lines[number - 1]]
+            found = [number for number in found if has_a_recorded_line(stage, number)]
             assert found, (name, sign)
             assert {stage.source_line(number) for number in found} == {line}, (name, sign)
             assert set(found) <= set(stage.lines_for(line))
