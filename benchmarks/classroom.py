@@ -18,7 +18,7 @@ from tests.runtime.test_cluster import serving
 from tests.sample_kernels import rows, softmax
 from workbench.views.widget import widget_for
 
-LEARNERS, TURNS_EACH, THINKING_SECONDS = 40, 6, (5, 25)
+LEARNERS, TURNS_EACH, THINKING_SECONDS = 40, 4, (5, 25)
 LONG_RUN_TURNS = 500
 KNOBS = {"BLOCK": [256, 512, 1024, 2048], "num_warps": [1, 2, 4, 8], "num_stages": [1, 2, 3, 4, 5]}
 """More settings than an explorer keeps."""

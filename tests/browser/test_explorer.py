@@ -101,6 +101,11 @@ def test_click_a_line_turn_a_knob_and_step_through_the_passes(lab):
     explorer.expect_warm_colours(False)
     expect(lab.run(1)).to_contain_text("1")
 
+    kernel = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
+    lab.page.evaluate(f"code => void {kernel}.requestExecute({{code}})", "import time; time.sleep(2)")
+    explorer.root.get_by_label("num_warps").select_option("4")
+    assert "4 warps" in explorer.summary.text_content()  # a setting seen before needs no Python
+
     edited = Explorer(lab.run(2))
     expect(edited.line(5)).to_contain_text("# edited")
     expect(edited.root.locator(".wb-findings")).to_contain_text("line 6: two 128-bit loads")

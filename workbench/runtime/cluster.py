@@ -2,11 +2,11 @@
 
 import pickle
 import sys
+import threading
 import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import CancelledError
-from contextlib import suppress
 from typing import Any
 
 import cloudpickle
@@ -106,9 +106,9 @@ class Cluster:
 
     def _result_of(self, future: Any, needs_gpu: bool) -> Any:
         last_seen = checked = time.monotonic()
-        while True:
-            with suppress(TimeoutError):
-                return future.result(timeout=0.1)
+        is_done = threading.Event()  # `result(timeout=...)` can fail if the result comes just as the time is up
+        future.add_done_callback(lambda _: is_done.set())
+        while not is_done.wait(0.1):
             if is_unwanted():
                 raise JobAbandoned
             if self._client.status != "running":
@@ -117,6 +117,7 @@ class Cluster:
                 checked, last_seen = now, now if self._workers(needs_gpu) else last_seen
                 if now > last_seen + WORKERLESS_SECONDS:
                     raise JobFailed(f"found no worker{' with a GPU' * needs_gpu} left on the cluster")
+        return future.result()
 
     def _workers(self, with_gpu: bool) -> list[str]:
         workers = self._client.sync(self._client.scheduler.identity, n_workers=-1)["workers"]

@@ -2,6 +2,7 @@
 
 import { CodePane } from "./code_pane.js";
 import { element, viewRoot } from "./dom.js";
+import { withMemory } from "./explorer_memory.js";
 import { Parts } from "./explorer_parts.js";
 import { Status } from "./explorer_status.js";
 import { LayoutPanel } from "./layout_panel.js";
@@ -84,8 +85,8 @@ class Explorer {
    * @param {HTMLElement} parent
    */
   constructor(model, parent) {
-    this.model = model;
-    this.status = new Status(model, (finding) => this.chooseFinding(finding));
+    this.model = withMemory(model);
+    this.status = new Status(this.model, (finding) => this.chooseFinding(finding));
     this.locations.type = "checkbox";
     this.locations.addEventListener("change", () => {
       this.rows = undefined;
@@ -141,6 +142,7 @@ class Explorer {
   update() {
     this.isUpdateDue = false;
     const { model, stage } = this;
+    model.remember();
     const [frame, failure] = [model.get("frame"), model.get("failure")];
     if (frame?.number !== this.parts.frame) this.parts = new Parts(frame?.number);
     this.parts.add([...model.get("stored"), ...PART_KINDS.map((kind) => model.get(kind))]);
