@@ -1,7 +1,15 @@
 import json
+import os
 import time
 
 import psutil
+import pytest
+
+
+def need(found, what):
+    """Skip a test on a machine that lacks something, except in CI, which must have it."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this test needs {what}")
 
 
 def listening_server(process, runtime_folder):

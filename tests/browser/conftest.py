@@ -11,12 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.jupyter_server import listening_server
-
-
-def need(found, what):
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"the browser tests need {what}")
+from tests.jupyter_server import listening_server, need
 
 
 @pytest.fixture(scope="session")
