@@ -1,6 +1,8 @@
 """The `workbench` command, and what importing the package costs."""
 
+import json
 import os
+import socket
 import subprocess
 import sys
 import urllib.request
@@ -11,7 +13,7 @@ import pytest
 
 import workbench as wb
 from tests.jupyter_server import listening_server
-from workbench import doctor
+from workbench import doctor, lessons
 from workbench.cli import main
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -80,5 +82,29 @@ def test_lab_opens_on_the_first_lesson_and_keeps_a_learners_edits(tmp_path):
     assert about["token"]
     assert "/lab/tree/01-tour.ipynb" in opened.url
     assert (folder / "01-tour.ipynb").read_text() == "my edits"
-    lessons = Path(__file__).parent.parent / "notebooks"
-    assert {file.name for file in folder.glob("*.ipynb")} == {file.name for file in lessons.glob("*.ipynb")}
+    shipped = Path(__file__).parent.parent / "notebooks"
+    assert {file.name for file in folder.glob("*.ipynb")} == {file.name for file in shipped.glob("*.ipynb")}
+
+
+@pytest.mark.skipif(not find_spec("jupyterlab"), reason="needs JupyterLab")
+def test_lab_tells_an_upgrade_from_an_edit_and_keeps_to_the_port_given(tmp_path, monkeypatch):
+    def reword(path):
+        lesson = json.loads(path.read_text())
+        lesson["cells"][0]["source"] = "Other words"
+        path.write_text(json.dumps(lesson))
+
+    former, folder = tmp_path / "former", tmp_path / "lessons"
+    lessons.copy_lessons(former)
+    reword(former / "03-memory.ipynb")
+    monkeypatch.setattr(lessons, "shipped", lambda _: former)
+    reword(lessons.copy_lessons(folder))
+
+    private = {f"JUPYTER_{kind}_DIR": str(tmp_path / kind) for kind in ["CONFIG", "DATA", "RUNTIME"]}
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        command = [sys.executable, "-m", "workbench", "lab", folder, "--no-browser", "--allow-root", "--ip=127.0.0.1"]
+        command += [f"--port={taken.getsockname()[1]}"]
+        ended = subprocess.run(command, env=os.environ | private, capture_output=True, text=True, timeout=120)
+
+    assert "other editions of 03-memory.ipynb. Your copies are kept." in ended.stderr
+    assert "Other words" in (folder / "03-memory.ipynb").read_text()
+    assert (ended.returncode, "is not available" in ended.stderr) == (1, True)

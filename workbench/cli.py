@@ -8,7 +8,7 @@ from pathlib import Path
 
 from workbench import __version__
 from workbench.errors import WorkbenchError
-from workbench.lessons import DEFAULT_FOLDER, copy_lessons, shipped
+from workbench.lessons import DEFAULT_FOLDER, copy_lessons, outdated_lessons, shipped
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -22,20 +22,27 @@ def main(argv: list[str] | None = None) -> int:
     except WorkbenchError as error:
         print(_printable(f"workbench: {error}"), file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        print("workbench: Interrupted.", file=sys.stderr)
+        return 130
     return status
 
 
 def lab(options: argparse.Namespace, *jupyter_options: str) -> int:
     """Copy the lessons, never over one that is there, and open the first in JupyterLab."""
-    folder = options.folder.expanduser().resolve()
+    folder = Path(os.path.expanduser(options.folder)).resolve()  # noqa: PTH111 - Path's raises on an unknown ~name
     first = copy_lessons(folder)
+    if outdated := outdated_lessons(folder):
+        advice = f"Your copies are kept. For a new one, rename or delete yours in {folder} and run this again."
+        print(_printable(f"The package now has other editions of {', '.join(outdated)}. {advice}"), file=sys.stderr)
     os.chdir(folder)
     # JAX would otherwise take most of a GPU's memory in the first notebook that uses it.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
     settings = [f"--config={shipped('extensions') / 'jupyter_lab_config.json'}", f"--ServerApp.root_dir={folder}"]
     settings += [f"--{app}.default_url=/lab/tree/{first.name}" for app in ("LabApp", "ServerApp")]
-    settings += [f"--port={options.port}"] if options.port else []
+    if options.port:  # a tunnel or a class has been given this one, so Jupyter must not move on to the next
+        settings += [f"--port={options.port}", "--ServerApp.port_retries=0"]
     if options.hub:
         os.execv(sys.executable, [sys.executable, "-P", "-m", "jupyterhub.singleuser", *settings, *jupyter_options])
 
@@ -110,9 +117,11 @@ def grade(options: argparse.Namespace) -> int:
     """Check the exercises in submitted notebooks, and write a CSV. This runs the learners' code as you."""
     from workbench.course import grading
 
-    for row in grading.grade(options.folder, options.out, options.seconds, options.exercises):
+    for row in grading.grade(options.folder, options.out, options.seconds, options.exercises, options.jobs):
         print(_printable(str(row)), flush=True)
-    print(f"Wrote {options.out}")
+    for name in grading.ungraded(options.folder, options.out):
+        print(_printable(f"{name}: not a notebook, so it has no row."))
+    print(_printable(f"Wrote {options.out}"))
     return 0
 
 
@@ -127,7 +136,7 @@ def _parser() -> argparse.ArgumentParser:
         parsers[command.__name__].set_defaults(command=command)
 
     parsers["lab"].epilog = "Other options go to JupyterLab, written with an equals sign: --ip=127.0.0.1 --no-browser."
-    parsers["lab"].add_argument("--port", type=int, help="by default the first free one from 8888")
+    parsers["lab"].add_argument("--port", type=_port, help="by default the first free one from 8888")
     parsers["lab"].add_argument("folder", nargs="?", type=Path, default=Path(DEFAULT_FOLDER))
     parsers["lab"].add_argument("--hub", action="store_true", help="for JupyterHub, to start a learner's server")
     parsers["layout"].add_argument("spec", help="an encoding or a layout's name, in quotes; - reads standard input")
@@ -150,6 +159,7 @@ def _parser() -> argparse.ArgumentParser:
     parsers["grade"].add_argument("folder", type=Path, help="searched for notebooks, with the folders inside it")
     parsers["grade"].add_argument("--out", type=Path, default=Path("grades.csv"), help="by default grades.csv")
     parsers["grade"].add_argument("--seconds", type=float, default=300, help="the time limit for each notebook")
+    parsers["grade"].add_argument("--jobs", type=int, help="how many at a time; by default one for each core, up to 4")
     parsers["grade"].add_argument("--exercises", type=Path, help="a .py file of your own exercises, to check as well")
     return parser
 
@@ -158,6 +168,12 @@ def _shape(text: str) -> tuple[int, ...]:
     if not re.fullmatch(r"[(\[ ]*\d+([x×, ]+\d+)*[)\], ]*", text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a shape; write it as 64x80")
     return tuple(map(int, re.findall(r"\d+", text)))
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port; they go up to 65535")
+    return int(text)
 
 
 def _name_or_index(text: str) -> str | int:

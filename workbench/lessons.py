@@ -1,12 +1,18 @@
 """The lessons that come with the package, and a learner's copy of them."""
 
+import hashlib
+import json
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from workbench.errors import WorkbenchError
+from workbench.files import read_whole
 
 PACKAGE = Path(__file__).parent
 DEFAULT_FOLDER = "kernel-workbench-lessons"
+EDITION = "workbench_edition"
+"""In a copy's metadata: a checksum of the lesson as it was then, which tells an upgrade from a learner's edit."""
 
 
 def shipped(folder: str) -> Path:
@@ -16,15 +22,33 @@ def shipped(folder: str) -> Path:
 
 def copy_lessons(folder: Path) -> Path:
     """Put the lessons in `folder`, never over a file that is there, and return the first."""
-    lessons = sorted(shipped("notebooks").glob("*.ipynb"))
+    lessons = _lessons()
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for lesson in lessons:
+        for name, lesson in lessons.items():
             with suppress(FileExistsError):
-                _write_new(folder / lesson.name, lesson.read_bytes())
+                _write_new(folder / name, json.dumps(lesson, ensure_ascii=False, indent=1).encode())
     except OSError as error:
         raise WorkbenchError(f"Cannot put the lessons in {folder}: {error.strerror}. Name another folder.") from None
-    return folder / lessons[0].name
+    return folder / min(lessons)
+
+
+def outdated_lessons(folder: Path) -> list[str]:
+    """The copies in `folder` of lessons that have changed in the package since."""
+    outdated = []
+    for name, lesson in _lessons().items():
+        with suppress(KeyError, TypeError, ValueError, WorkbenchError):  # a learner's file may hold anything
+            if json.loads(read_whole(folder / name))["metadata"][EDITION] != lesson["metadata"][EDITION]:
+                outdated.append(name)
+    return outdated
+
+
+def _lessons() -> dict[str, Any]:
+    lessons = {path.name: json.loads(path.read_bytes()) for path in sorted(shipped("notebooks").glob("*.ipynb"))}
+    for lesson in lessons.values():
+        text = "\n".join("".join(cell["source"]) for cell in lesson["cells"])
+        lesson["metadata"][EDITION] = hashlib.sha256(text.encode()).hexdigest()[:12]
+    return lessons
 
 
 def _write_new(path: Path, content: bytes) -> None:

@@ -28,6 +28,7 @@ def test_a_lesson_that_fails_costs_only_its_own_page(notebook, tmp_path, capsys)
     for markup in [
         base64.b64encode(picture.getvalue()).decode(),
         'href="3.html#top"',
+        '<a href="index.html">All lessons</a>',
         '<img class="wb-formula" src="data:image/svg+xml',
         "<code>\\unknown{&lt;b&gt;}</code>",
         "<td>b</td>",

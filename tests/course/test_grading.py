@@ -1,6 +1,10 @@
 import csv
 import re
 import runpy
+import signal
+import subprocess
+import sys
+import time
 import types
 from pathlib import Path
 
@@ -21,12 +25,13 @@ def graded(folder, *options):
         return {row["notebook"]: row for row in csv.DictReader(file)}
 
 
-def test_each_notebook_gets_a_row_whatever_is_wrong_with_the_others(notebook, tmp_path):
+def test_each_notebook_gets_a_row_whatever_is_wrong_with_the_others(notebook, tmp_path, capsys):
     (tmp_path / "a-cut-short.ipynb").write_text('{"cells": [{"cell_')
     notebook("b-crashes.ipynb", "copies_held = 8", "import os; os._exit(1)", "blocked_owner = (2, 11, 2)")
     notebook("c/answers.ipynb", (ROOT / "docs/solutions/04.py").read_text())
     notebook("c/.ipynb_checkpoints/answers-checkpoint.ipynb", "copies_held = 8")
-    notebook("d-empty.ipynb")
+    notebook("d-empty.IPYNB.json")
+    (tmp_path / "e.zip").touch()
     notebook(
         "=1+1.ipynb",
         *course.cells(2),
@@ -38,7 +43,9 @@ def test_each_notebook_gets_a_row_whatever_is_wrong_with_the_others(notebook, tm
     )
     rows = graded(tmp_path)
 
-    assert list(rows) == ["'=1+1.ipynb", "a-cut-short.ipynb", "b-crashes.ipynb", "c/answers.ipynb", "d-empty.ipynb"]
+    names = ["'=1+1.ipynb", "a-cut-short.ipynb", "b-crashes.ipynb", "c/answers.ipynb", "d-empty.IPYNB.json"]
+    assert list(rows) == names
+    assert re.findall("(.*): not a notebook", capsys.readouterr().out) == ["e.zip"]
     mixed, cut, crashed, solved, empty = rows.values()
     statuses = [mixed[name] for name in ("blocked_owner", "copies_held", "row_per_warp", "half_loads", "xor_element")]
     assert (mixed["passed"], mixed["out_of"], statuses) == ("1", "4", ["passed", "failed", "untried", "failed", ""])
@@ -46,7 +53,7 @@ def test_each_notebook_gets_a_row_whatever_is_wrong_with_the_others(notebook, tm
     assert mixed["problems"].startswith("Cell 9 raised StdinNotImplementedError")
 
     assert (crashed["copies_held"], crashed["blocked_owner"]) == ("passed", "not reached")
-    assert crashed["problems"] == "Python ended or crashed at cell 2."
+    assert crashed["problems"] == "Python ended or crashed at cell 2. It leaves out row_per_warp."
     assert (solved["passed"], solved["out_of"], solved["problems"]) == ("3", "3", "")
     assert "not a Jupyter notebook" in cut["problems"]
     assert "none of the exercises" in empty["problems"]
@@ -60,6 +67,23 @@ def test_a_notebook_that_never_ends_is_stopped_with_what_it_started(notebook, tm
     assert (row["copies_held"], row["problems"][:34]) == ("not reached", "It was stopped at cell 2 after 3 s")
     child = int((tmp_path / "pid").read_text())
     assert not psutil.pid_exists(child) or psutil.Process(child).status() == psutil.STATUS_ZOMBIE
+
+
+def test_an_interrupt_stops_grading_and_marks_nobody_down(notebook, tmp_path):
+    pid = tmp_path / "pid"
+    notebook(
+        "class/a.ipynb", f"import os; open({str(pid)!r}, 'w').write(str(os.getpid()))", "while True: copies_held = 8"
+    )
+    notebook("class/b.ipynb", "copies_held = 8")
+    command = [sys.executable, "-m", "workbench", "grade", tmp_path / "class", "--jobs=1", "--out", tmp_path / "a.csv"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as grading:
+        while grading.poll() is None and not (pid.exists() and pid.read_text()):
+            time.sleep(0.05)
+        grading.send_signal(signal.SIGINT)
+        assert (grading.communicate(timeout=60)[1], grading.returncode) == ("workbench: Interrupted.\n", 130)
+
+    assert not psutil.pid_exists(int(pid.read_text()))
+    assert not (tmp_path / "a.csv").exists()
 
 
 def test_the_guides_own_exercises_are_graded_by_the_instructors_file(notebook, tmp_path):
@@ -81,6 +105,7 @@ def test_the_guides_own_exercises_are_graded_by_the_instructors_file(notebook, t
     [
         ([], "no .ipynb file"),
         (["--seconds", "0"], "positive number"),
+        (["--jobs", "0"], "At least one"),
         (["--out", "answers.ipynb"], "in a .csv file"),
         (["--exercises", "missing.py"], "Cannot load"),
     ],

@@ -1,16 +1,19 @@
 """Running a notebook from top to bottom in a kernel of its own, within a time limit."""
 
+import asyncio
 import atexit
 import json
 import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
@@ -21,19 +24,32 @@ from nbformat import NotebookNode, v4
 from workbench.errors import WorkbenchError
 from workbench.files import read_whole
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
 MAKERS: dict[str, Any] = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell, "raw": v4.new_raw_cell}
 NUMBER = "workbench_number"
 """In a cell's metadata: its place in the file, from 1, whatever cells have been put in since."""
 
 
-def notebooks_in(folder: Path, pattern: str = "*.ipynb") -> list[Path]:
+def files_in(folder: Path, pattern: str) -> list[Path]:
     """In order of their paths. Hidden ones, such as JupyterLab's checkpoints, are left out."""
     if not folder.is_dir():
         raise WorkbenchError(f"{folder} is not a folder.")
     found = [path for path in folder.glob(pattern) if not _is_hidden(path.relative_to(folder).parts)]
+    return sorted(path for path in found if not path.is_dir())
+
+
+def notebooks_in(folder: Path, pattern: str = "*.ipynb") -> list[Path]:
+    found = [path for path in files_in(folder, pattern) if is_notebook(path)]
     if not found:
-        raise WorkbenchError(f"There is no .ipynb file in {folder}.")
-    return sorted(found)
+        raise WorkbenchError(f"There is no .ipynb file in {folder}. If they are in an archive, unpack it.")
+    return found
+
+
+def is_notebook(path: Path) -> bool:
+    """A browser may add a suffix of its own to a download."""
+    return path.name.lower().endswith((".ipynb", ".ipynb.json", ".ipynb.txt"))
 
 
 def _is_hidden(names: Iterable[str]) -> bool:
@@ -54,6 +70,19 @@ def read_cells(path: Path) -> list[NotebookNode]:
     return cells
 
 
+def in_threads(work: Callable[[Item, threading.Event], Result], items: Iterable[Item], jobs: int) -> Iterator[Result]:
+    """The result for each item, in order. `work` is given an event that is set once its result is no longer wanted.
+
+    Even one at a time needs a thread: in the main one nbclient takes Ctrl+C for itself, and reports a crash.
+    """
+    stopping = threading.Event()
+    with ThreadPoolExecutor(jobs) as threads:
+        try:
+            yield from threads.map(lambda item: work(item, stopping), items)
+        finally:
+            stopping.set()
+
+
 class Run(NotebookClient):
     """One run of some cells, by this Python. Their outputs are left in them."""
 
@@ -64,7 +93,7 @@ class Run(NotebookClient):
         self._folder = folder
         self._where = "before the first cell"
 
-    def finish(self, seconds: float) -> None:
+    def finish(self, seconds: float, stopping: threading.Event) -> None:
         """Run to the end or raise. Either way the kernel is killed, with the processes that it started."""
         first_cell_started = cache(time.monotonic)
 
@@ -80,7 +109,7 @@ class Run(NotebookClient):
             with tempfile.TemporaryDirectory(prefix="workbench-", ignore_cleanup_errors=True) as scratch:
                 settings = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", **os.environ, "TMPDIR": scratch}
                 self.km = _kernel_manager(scratch)
-                self.execute(cleanup_kc=True, cwd=str(self._folder), env=settings, **silent)
+                asyncio.run(self._execute_until(stopping, cwd=str(self._folder), env=settings, **silent))
         except CellTimeoutError:
             raise WorkbenchError(f"It was stopped {self._where} after {seconds:g} s; --seconds sets that.") from None
         except DeadKernelError:
@@ -90,6 +119,14 @@ class Run(NotebookClient):
         except RuntimeError as error:
             atexit.unregister(self._cleanup_kernel)  # nbclient leaves this behind when a kernel fails to start
             raise WorkbenchError(f"Python did not start, through no fault of the notebook's: {error}.") from None
+
+    async def _execute_until(self, stopping: threading.Event, **options: Any) -> None:
+        running = asyncio.create_task(self.async_execute(cleanup_kc=True, **options))
+        # nbclient clears away only a kernel that has started.
+        while not running.done() and not (stopping.is_set() and self.code_cells_executed):
+            await asyncio.wait([running], timeout=0.1)
+        running.cancel()
+        await running
 
 
 def _kernel_manager(scratch: str) -> AsyncKernelManager:

@@ -1,14 +1,15 @@
 """`workbench export`: run lessons, and write each as one HTML file that needs no network, server or Python."""
 
 import html
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
 from nbformat import v4
 
-from workbench.course.execution import Run, check_seconds, notebooks_in, read_cells
-from workbench.course.handout import handout, page, title_of
+from workbench.course.execution import Run, check_seconds, in_threads, notebooks_in, read_cells
+from workbench.course.handout import INDEX, handout, page, title_of
 from workbench.errors import WorkbenchError
 from workbench.files import write_whole
 
@@ -25,22 +26,26 @@ def export(sources: list[Path], out: Path, settings: int, seconds: float) -> Ite
         raise WorkbenchError(f"An explorer needs at least one setting, and --settings is {settings}.")
 
     titles: dict[str, str] = {}
-    lessons = _by_page_name(sources)
-    for name, lesson in lessons.items():
+    lessons, prelude = _by_page_name(sources), PRELUDE.format(settings=settings)
+    has_index = len(lessons) > 1 and INDEX not in lessons
+
+    def export_one(name: str, stopping: threading.Event) -> Path | WorkbenchError:
+        lesson = lessons[name]
         try:
             cells = read_cells(lesson)
-            Run([v4.new_code_cell(PRELUDE.format(settings=settings)), *cells], lesson.parent).finish(seconds)
+            Run([v4.new_code_cell(prelude), *cells], lesson.parent).finish(seconds, stopping)
             title = title_of(cells) or lesson.stem
-            written = write_whole(out / name, handout(cells, title, lesson.parent).encode(errors="replace"))
+            written = write_whole(out / name, handout(cells, title, lesson.parent, has_index).encode(errors="replace"))
         except WorkbenchError as error:
-            yield WorkbenchError(f"{lesson} was not exported. {error}")
-        else:
-            titles[name] = title
-            yield written
+            return WorkbenchError(f"{lesson} was not exported. {error}")
+        titles[name] = title
+        return written
 
-    if len(titles) > 1 and "index.html" not in titles:
+    yield from in_threads(export_one, lessons, jobs=1)  # more would disturb the lessons' timings
+
+    if has_index and titles:
         links = "".join(f'<p><a href="{quote(name)}">{html.escape(title)}</a></p>' for name, title in titles.items())
-        yield write_whole(out / "index.html", page(f"<h1>Lessons</h1>{links}", [], "Lessons").encode())
+        yield write_whole(out / INDEX, page(f"<h1>Lessons</h1>{links}", [], "Lessons").encode())
 
 
 def _by_page_name(sources: list[Path]) -> dict[str, Path]:

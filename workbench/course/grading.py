@@ -7,25 +7,36 @@ and that makes this a marking aid and no sandbox.
 import csv
 import io
 import json
-import re
-import runpy
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+import threading
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Any
 
+from joblib import cpu_count
 from nbformat import NotebookNode, v4
 
-from workbench.course.catalogue import BY_NAME, exercises_in
-from workbench.course.execution import NUMBER, Run, check_seconds, notebooks_in, read_cells
-from workbench.course.model import MARKS, Exercise, Verdict
+from workbench.course.abridging import abridged, words
+from workbench.course.catalogue import BY_NAME, LESSONS
+from workbench.course.execution import (
+    NUMBER,
+    Run,
+    check_seconds,
+    files_in,
+    in_threads,
+    is_notebook,
+    notebooks_in,
+    read_cells,
+)
+from workbench.course.model import MARKS
+from workbench.course.recording import all_exercises, record, remark
 from workbench.errors import WorkbenchError
 from workbench.files import as_text, read_whole, write_whole
 
-LONGEST_REMARK = 300
+MOST_JOBS = 4
+"""By default. Each notebook has its own compilers in memory."""
 
 
 @dataclass
@@ -44,44 +55,38 @@ class Row:
         return " ".join([f"{self.notebook}: {self.passed} of {len(self.statuses)} passed.", *self.problems])
 
 
-def grade(folder: Path, out: Path, seconds: float, own_exercises: Path | None = None) -> Iterator[Row]:
+def grade(
+    folder: Path, out: Path, seconds: float, own_exercises: Path | None = None, jobs: int | None = None
+) -> Iterator[Row]:
     """Yield a row for each notebook under `folder`. `out` always holds the rows so far."""
     check_seconds(seconds)
     if out.suffix.lower() != ".csv":
         raise WorkbenchError(f"The grades go in a .csv file, and {out} is not one.")
+    jobs = min(cpu_count(), MOST_JOBS) if jobs is None else jobs
+    if jobs < 1:
+        raise WorkbenchError(f"At least one notebook must run at a time, and --jobs is {jobs}.")
     own_file = str(own_exercises.resolve()) if own_exercises else ""
-    names, rows = list(_exercises(own_file)), []
+    names, rows = list(all_exercises(own_file)), []
 
-    for path in notebooks_in(folder, "**/*.ipynb"):
-        rows.append(row := Row(path.relative_to(folder).as_posix()))
+    def grade_one(path: Path, stopping: threading.Event) -> Row:
+        row = Row(path.relative_to(folder).as_posix())
         try:
-            _fill(row, read_cells(path), own_file, seconds)
+            _fill(row, read_cells(path), own_file, seconds, stopping)
         except Exception as error:  # whatever is wrong with one notebook, the next is still graded
-            row.problems.append(_remark(str(error) or type(error).__name__))
+            row.problems.append(remark(str(error) or type(error).__name__))
+        row.problems += _deleted(row, own_file)
+        return row
+
+    for row in in_threads(grade_one, notebooks_in(folder, "**/*"), jobs):
+        rows.append(row)
         write_whole(out, _table(rows, names))
         yield row
 
 
-def record(name: str, namespace: Mapping[str, Any], own_file: str, log: str) -> None:
-    """Runs in the learner's kernel, and adds one verdict to the log."""
-    missing = Verdict(name, "failed", f"The notebook does not define {name}.")
-    verdict = _exercises(own_file)[name].check(namespace[name]) if name in namespace else missing
-    with Path(log).open("a", encoding="utf-8") as file:
-        print(json.dumps([name, verdict.status, _remark(verdict.message)]), file=file)
-
-
-@cache
-def _exercises(own_file: str) -> dict[str, Exercise]:
-    """The course's, and those in the instructor's file, which win where both have a name."""
-    if not own_file:
-        return BY_NAME
-    try:
-        own = exercises_in(runpy.run_path(own_file))
-    except Exception as error:
-        raise WorkbenchError(f"Cannot load {own_file}: {type(error).__name__}: {error}") from None
-    if not own:
-        raise WorkbenchError(f"{own_file} defines no exercise. Put @exercise(stub=...) above each check.")
-    return BY_NAME | {each.name: each for each in own}
+def ungraded(folder: Path, out: Path) -> list[str]:
+    """The other files, since a learner who hands in an archive or a PDF has no row."""
+    others = [path for path in files_in(folder, "**/*") if not is_notebook(path) and path.resolve() != out.resolve()]
+    return [path.relative_to(folder).as_posix() for path in others]
 
 
 class _QuietRun(Run):
@@ -96,16 +101,18 @@ class _QuietRun(Run):
             and "raises-exception" not in cell.metadata.get("tags", ())
         ):
             where = f"Cell {cell.metadata[NUMBER]}" if NUMBER in cell.metadata else "A check"
-            self.first_error = _remark(f"{where} raised {msg['content']['ename']}: {msg['content']['evalue']}")
+            self.first_error = remark(f"{where} raised {msg['content']['ename']}: {msg['content']['evalue']}")
         return super().process_message(msg, cell, cell_index) if msg["msg_type"] == "status" else None
 
 
-def _fill(row: Row, cells: list[NotebookNode], own_file: str, seconds: float) -> None:
+def _fill(row: Row, cells: list[NotebookNode], own_file: str, seconds: float, stopping: threading.Event) -> None:
     code = [cell for cell in cells if cell.cell_type == "code"]
-    last_uses = {name: index for index, cell in enumerate(code) for name in re.findall(r"\w+", cell.source)}
-    row.statuses = {name: "not reached" for name in _exercises(own_file) if name in last_uses}
+    last_uses = {name: index for index, cell in enumerate(code) for name in words(cell.source)}
+    row.statuses = {name: "not reached" for name in all_exercises(own_file) if name in last_uses}
     if not row.statuses:
         raise WorkbenchError("It names none of the exercises, so it was not run.")
+    for cell, source in zip(code, abridged([cell.source for cell in code]), strict=True):
+        cell.source = source
 
     with tempfile.TemporaryDirectory(prefix="workbench-grade-", ignore_cleanup_errors=True) as scratch:
         log, folder = Path(scratch, "verdicts"), Path(scratch, "notebook")
@@ -116,16 +123,25 @@ def _fill(row: Row, cells: list[NotebookNode], own_file: str, seconds: float) ->
 
         # Each check follows the last cell that names its answer, so a later cell that hangs does not cost it.
         for name in sorted(row.statuses, key=last_uses.__getitem__, reverse=True):
-            call = f"record({name!r}, globals(), {own_file!r}, {str(log)!r})"
-            code.insert(last_uses[name] + 1, v4.new_code_cell(f"__import__({__name__!r}, fromlist=['record']).{call}"))
+            module = f"__import__({record.__module__!r}, fromlist=['record'])"
+            call = f"{module}.record({name!r}, globals(), {own_file!r}, {str(log)!r})"
+            code.insert(last_uses[name] + 1, v4.new_code_cell(call))
 
         run = _QuietRun(code, folder)
         run.allow_errors = True
         try:
-            run.finish(seconds)
+            run.finish(seconds, stopping)
         finally:
             row.problems += filter(None, [run.first_error])
             _read_verdicts(row, log)
+
+
+def _deleted(row: Row, own_file: str) -> list[str]:
+    """Or deleting an exercise would turn 2 of 3 into 2 of 2, with no sign of it."""
+    groups = [[each.name for each in exercises] for exercises in LESSONS.values()]
+    groups.append([name for name in all_exercises(own_file) if name not in BY_NAME])
+    lacking = [name for group in groups if row.statuses.keys() & group for name in group if name not in row.statuses]
+    return [remark(f"It leaves out {', '.join(lacking)}.")] if lacking else []
 
 
 def _read_verdicts(row: Row, log: Path) -> None:
@@ -133,11 +149,6 @@ def _read_verdicts(row: Row, log: Path) -> None:
         if name in row.statuses and status in MARKS:
             row.statuses[name] = status
             row.feedback += [f"{name}: {message}"] if status == "failed" else []
-
-
-def _remark(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= LONGEST_REMARK else f"{line[:LONGEST_REMARK]}…"
 
 
 def _table(rows: list[Row], names: list[str]) -> bytes:

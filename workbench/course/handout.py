@@ -26,12 +26,19 @@ from workbench.views.page import EMBEDDED_VIEW, standalone_page
 COLOUR_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 NEIGHBOUR = re.compile(r"^([^:/#]+)\.ipynb(?=#|$)")
 FORMULA_POINTS = 13
+INDEX = "index.html"
+NOTICE = (
+    "This is a saved copy, with every cell already run. You can hover, step through the pictures and turn an "
+    "explorer's knobs. To change code or check an exercise, open the notebook."
+)
 
 
-def handout(cells: list[NotebookNode], title: str, folder: Path) -> str:
+def handout(cells: list[NotebookNode], title: str, folder: Path, has_index: bool = False) -> str:
     """`folder` is where the prose's pictures are."""
     scripts = [view["script"] for cell in cells for view in _views_in(cell)]
-    return page("\n".join(_cell(cell, folder) for cell in cells), scripts, title)
+    way_back = f'<nav><a href="{INDEX}">All lessons</a></nav>' if has_index else ""
+    parts = [way_back, f'<p class="wb-notice">{NOTICE}</p>', *(_cell(cell, folder) for cell in cells), way_back]
+    return page("\n".join(parts), scripts, title)
 
 
 def page(body: str, scripts: Iterable[str], title: str) -> str:
