@@ -5,6 +5,7 @@
 
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { INVALID_VALUE = 1, INVALID_CONTEXT = 201, ILLEGAL_ADDRESS = 700 };
@@ -18,6 +19,7 @@ static int on_gpu(uint64_t address) { return address - (uint64_t)arena < used; }
 static int status(void) { return contexts ? fault : INVALID_CONTEXT; }
 
 int cuDeviceGetName(char *name, int length, int device) { strcpy(name, "Pretend H100"); return 0; }
+int cuDeviceGetUuid(char *uuid, int device) { strncpy(uuid, getenv("PRETEND_CARD") ?: "first", 16); return 0; }
 int cuGetErrorString(int error, const char **text) { *text = error == ILLEGAL_ADDRESS ? "an illegal memory access" : "invalid"; return 0; }
 int cuDevicePrimaryCtxRetain(void **context, int device) { *context = arena; return 0; }
 int cuCtxPushCurrent_v2(void *context) { contexts++; return 0; }

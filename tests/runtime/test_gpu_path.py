@@ -67,6 +67,25 @@ assert (y == 4 * x).all() and "torch" not in sys.modules
     assert "scratch is on the GPU" in launches
 
 
+def test_timings_wait_for_their_own_card_only(on_pretend_gpu):
+    script = """
+import os, threading
+from workbench.runtime.turns import timing_turn
+
+def gets_a_turn_on(card):
+    os.environ["PRETEND_CARD"] = card
+    other = threading.Thread(target=timing_turn()(lambda: None), daemon=True)
+    other.start()
+    other.join(20 if card == "second" else 0.5)
+    return not other.is_alive()
+
+with timing_turn():
+    print(gets_a_turn_on("second"), gets_a_turn_on("first"))
+"""
+    result = on_pretend_gpu("-c", script)
+    assert result.stdout == "True False\n", result.stderr
+
+
 def test_a_fault_in_one_gpu_test_spares_the_next(on_pretend_gpu, tmp_path):
     pytest.importorskip("xdist")
     tests = """

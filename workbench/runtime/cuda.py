@@ -54,6 +54,13 @@ def attached_gpu() -> Gpu | None:
     )
 
 
+def card_name() -> str:
+    """What tells the attached GPU from the machine's others, whatever CUDA_VISIBLE_DEVICES calls it."""
+    uuid = ctypes.create_string_buffer(16)
+    _call("cuDeviceGetUuid", uuid, 0)
+    return uuid.raw.hex()
+
+
 @contextmanager
 def context() -> Iterator[None]:
     """Make the GPU this thread's current one, and put back whichever was current before."""

@@ -1,11 +1,13 @@
-"""Timings from all the notebooks of one machine take turns, whoever owns them."""
+"""Timings on one card take turns, whoever owns the notebooks. With no card, so do those of the whole machine."""
 
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-LOCK_FILE = "/tmp/kernel-workbench-timing.lock"
+from workbench.runtime import cuda
+
+LOCK_FILE = "/tmp/kernel-workbench-timing-{}.lock"
 """Not under TMPDIR, which can differ between users. It stays empty, and the lock ends with its holder."""
 
 
@@ -16,12 +18,13 @@ def timing_turn() -> Iterator[None]:
         return
     import fcntl
 
+    file = LOCK_FILE.format(cuda.card_name() if cuda.attached_gpu() else "cpu")
     with suppress(FileExistsError):
-        created = os.open(LOCK_FILE, os.O_CREAT | os.O_EXCL)
+        created = os.open(file, os.O_CREAT | os.O_EXCL)
         os.fchmod(created, 0o444)
         os.close(created)
 
-    lock = os.open(LOCK_FILE, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    lock = os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
