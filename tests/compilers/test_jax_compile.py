@@ -12,6 +12,7 @@ import pytest
 
 import workbench as wb
 from tests.sample_jax import COMPILED, floats, layers, line_of, needs_gpu_wheels, softmax
+from workbench.compilers.jax_assemblers import _groups, assembled
 
 ROWS = floats(64, 1024)
 LAYERS = (floats(64, 128), floats(128, 256), floats(256, 32))
@@ -159,3 +160,20 @@ def test_a_saved_lowering_keeps_its_fusions_and_buffers(tmp_path):
 
     assert loaded.fusions == lowering.fusions != []
     assert loaded.buffers == lowering.buffers
+
+
+@needs_gpu_wheels
+def test_kernels_assembled_together_are_as_each_alone():
+    def chain(x):
+        return jnp.sin(jnp.cumsum(jnp.sort(jax.nn.softmax(x, axis=0)).T @ x, axis=1))
+
+    def code(sass):
+        lines = re.findall(r"// Kernel.*|/\*\w{4}\*/.*|//## File.*", sass)
+        return [re.sub(r"\.L_x_\d+|\s+", " ", line) for line in lines]
+
+    lowering = wb.lower(chain, floats(64, 48), target="sm_90")
+    ptx, alone = lowering.stages["ptx"].text, []
+    for module in list(re.finditer(r"(?s)// Kernel .*?(?=// Kernel |\Z)", ptx)):
+        alone += code(assembled("\n" * ptx.count("\n", 0, module.start()) + module[0])[0])
+    assert 1 < len(_groups(ptx.split("\n"))) < ptx.count("// Kernel ")
+    assert code(lowering.stages["sass"].text) == alone

@@ -3,6 +3,7 @@
 import re
 import threading
 
+import jax
 import pytest
 
 import workbench as wb
@@ -52,6 +53,16 @@ def test_rapid_turns_end_on_the_last():
     for thread in set(threading.enumerate()) - before:
         thread.join(0.5)
     assert view.state()["shown"] == [2, 0]
+
+
+def test_a_turn_in_the_browser_keeps_the_mesh_and_settings_that_jax_had():
+    def scaled(x, by):
+        return x * by * jax.sharding.get_abstract_mesh().size
+
+    with jax.enable_x64(True), jax.sharding.use_abstract_mesh(jax.sharding.AbstractMesh((4,), ("rows",))):
+        view = wb.explore(scaled, jax.ShapeDtypeStruct((8,), "float64"), by=[2, 3], target="tpu")
+    view.receive("wanted", [1, 0])
+    assert re.findall(r"mul \w+ (\d)\.0:f64", view.lowering.stages["jaxpr"].text) == ["3", "4"]
 
 
 def test_launches_and_configs_become_knobs():

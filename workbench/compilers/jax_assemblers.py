@@ -5,14 +5,19 @@ import shutil
 import subprocess
 import tempfile
 from importlib import metadata
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from workbench.errors import CompileError
 from workbench.lowering import Resources
 from workbench.lowering.hlo_kernels import HEADING, NOTE
+from workbench.lowering.resources import reported_by_ptxas
 
 NO_DISASSEMBLER = "// To see this kernel's assembly, install objdump (GNU binutils) or llvm-objdump."
 OBJDUMP_NOISE = re.compile(r"^(?:.*file format .*|Disassembly of .*|)\n", re.MULTILINE)
+DEFINITION = re.compile(r"\s*(?:\.\w+\s+)?\.(?:entry|func|file)\s+([\w$]*)")
+SASS_SECTION = re.compile(r"^(//-+ (?:\.text\.)?(\S+) +-+)$", re.MULTILINE)
 
 
 def cpu_assembly(object_file: Path) -> str:
@@ -27,23 +32,57 @@ def cpu_assembly(object_file: Path) -> str:
     return re.sub(r"^ *([0-9a-f]+):\s+", lambda address: f"  /*{address[1]:0>4}*/ ", listing, flags=re.MULTILINE)
 
 
-def assembled(ptx: str) -> tuple[str, list[Resources]]:
-    """The SASS and the resources of each module in a PTX stage. Shared memory is only what the PTX itself sizes."""
+class _Module(NamedTuple):
+    """One module of a PTX stage, by the indices of its lines."""
+
+    start: int
+    entry: int
+    end: int
+    kernel: str
+
+
+def assembled(ptx: str) -> tuple[str, Resources]:
+    """The SASS of each module in a PTX stage, and the most resources that any takes."""
     lines = ptx.split("\n")
-    starts = [index for index, line in enumerate(lines) if HEADING.match(line)] or [0]
-    listings = [line for line in lines if NOTE.match(line)]
-    resources = []
-    for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
+    listings: dict[_Module, str] = {}
+    reports = ""
+    for group in _groups(lines):
         # The blank lines keep the SASS's references to PTX lines true of the whole stage.
-        module = "\n" * start + "\n".join(lines[start:end]) + "\n"
-        if architecture := re.search(r"^\.target (\w+)", module, re.MULTILINE):
-            sass, report = _assembled_module(module, architecture[1])
-            listings += [lines[start], sass] if HEADING.match(lines[start]) else [sass]
-            resources.append(_read_resources(report))
-    return "\n".join(listings), resources
+        text = [""] * group[0].start + lines[group[0].start : group[0].end]
+        for module in group[1:]:
+            text += [""] * (module.entry - len(text)) + lines[module.entry : module.end]
+        sass, report = _assembled_module("\n".join([*text, ""]))
+        reports += report
+
+        head, *named = SASS_SECTION.split(sass)
+        sections = dict(zip(named[1::3], map(str.__add__, named[::3], named[2::3]), strict=True))
+        listings |= {module: head + sections[module.kernel] if len(group) > 1 else sass for module in group}
+
+    parts = [line for line in lines if NOTE.match(line)]
+    for module, sass in sorted(listings.items()):
+        parts += [lines[module.start], sass] if HEADING.match(lines[module.start]) else [sass]
+    return "\n".join(parts), reported_by_ptxas(reports)
 
 
-def _assembled_module(ptx: str, architecture: str) -> tuple[str, str]:
+def _groups(lines: list[str]) -> list[list[_Module]]:
+    """Modules that can be assembled as one, since each is the same declarations and then a single kernel.
+
+    The disassembler takes half a second to start, and XLA makes a module for each of dozens of small kernels.
+    """
+    starts = [index for index, line in enumerate(lines) if HEADING.match(line)] or [0]
+    groups: dict[object, list[_Module]] = {}
+    for start, end in pairwise([*starts, len(lines)]):
+        found = [(index, match) for index in range(start, end) if (match := DEFINITION.match(lines[index]))]
+        if found:
+            entry, first = found[0]
+            declarations = tuple(line for line in lines[start:entry] if line.partition("//")[0].strip())
+            key = declarations if len(found) == 1 else start
+            groups.setdefault(key, []).append(_Module(start, entry, end, first[1]))
+    return list(groups.values())
+
+
+def _assembled_module(ptx: str) -> tuple[str, str]:
+    architecture = re.findall(r"^\.target (\w+)", ptx, re.MULTILINE)[0]
     with tempfile.TemporaryDirectory() as folder:
         source, binary = Path(folder, "kernel.ptx"), Path(folder, "kernel.cubin")
         source.write_text(ptx)
@@ -52,13 +91,6 @@ def _assembled_module(ptx: str, architecture: str) -> tuple[str, str]:
 
         nvdisasm = _wheel_program("nvidia-cuda-nvdisasm", "nvdisasm")
         return _output(nvdisasm, "--print-code", "--print-line-info-ptx", binary), report
-
-
-def _read_resources(report: str) -> Resources:
-    def largest(pattern: str) -> int:
-        return max(map(int, re.findall(pattern, report)), default=0)
-
-    return Resources(largest(r"Used (\d+) registers"), largest(r"(\d+) bytes spill st"), largest(r"(\d+) bytes smem"))
 
 
 def _wheel_program(wheel: str, name: str) -> Path:

@@ -48,10 +48,23 @@ class Call(NamedTuple):
     """From `jax.set_mesh`, or empty."""
 
 
-def pack_call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], target: JaxTarget) -> Parcel:
+class Surroundings(NamedTuple):
+    """What shapes a trace besides the arguments. JAX keeps these for each thread."""
+
+    settings: dict[str, Any]
+    mesh: Any
+
+
+def present_surroundings() -> Surroundings:
     settings = {name: value for name, value in jax.config.values.items() if name.startswith(SETTINGS)}
     mesh = jax_mesh.get_concrete_mesh()
-    call = Call(function, args, kwargs, settings, jax.sharding.get_abstract_mesh() if mesh.empty else mesh)
+    return Surroundings(settings, jax.sharding.get_abstract_mesh() if mesh.empty else mesh)
+
+
+def pack_call(
+    function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], target: JaxTarget, around: Surroundings | None = None
+) -> Parcel:
+    call = Call(function, args, kwargs, *(around or present_surroundings()))
 
     stream = io.BytesIO()
     pickler = _JaxPickler(stream, target)
@@ -62,9 +75,6 @@ def pack_call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], targ
             f"The function refers to something that JAX's worker cannot get: {error}. "
             "Make that object, such as a pmap, inside the function that you lower."
         ) from None
-    finally:
-        for module in pickler.sent_by_value:
-            cloudpickle.unregister_pickle_by_value(module)
     return Parcel(stream.getvalue(), _outermost(pickler.sources))
 
 

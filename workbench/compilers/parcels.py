@@ -6,6 +6,7 @@ import linecache
 import pickle
 import re
 import sys
+import threading
 import types
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -18,6 +19,9 @@ from workbench.errors import WorkbenchError
 from workbench.lowering import Source
 
 LIBRARIES = {"triton", "numpy", "jax", "workbench", *sys.stdlib_module_names}
+
+_packing = threading.RLock()
+"""cloudpickle has one list, for all threads, of the modules that it sends by value."""
 
 
 @dataclass(frozen=True)
@@ -62,9 +66,6 @@ def pack(content: Any) -> Parcel:
         pickler.dump(content)
     except (pickle.PicklingError, TypeError) as error:
         raise WorkbenchError(f"A function or argument refers to something that a worker cannot get: {error}.") from None
-    finally:
-        for module in pickler.sent_by_value:
-            cloudpickle.unregister_pickle_by_value(module)
     return Parcel(stream.getvalue(), tuple(pickler.kernels.sources if pickler.kernels else ()))
 
 
@@ -81,6 +82,14 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             from workbench.compilers.triton_pickling import KernelReducer
 
             self.kernels = KernelReducer()
+
+    def dump(self, content: Any) -> None:
+        with _packing:
+            try:
+                super().dump(content)
+            finally:
+                for module in self.sent_by_value:
+                    cloudpickle.unregister_pickle_by_value(module)
 
     def reducer_override(self, value: Any) -> Any:
         if inspect.isfunction(value):

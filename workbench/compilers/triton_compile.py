@@ -1,15 +1,17 @@
 """Triton's compiler, one stage at a time, with no GPU. This patches Triton, so it runs only in a worker."""
 
+import hashlib
 import io
 import re
 import subprocess
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
-from functools import cache, lru_cache
+from dataclasses import replace
+from functools import cache, lru_cache, partial, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import triton
 from triton._C.libtriton import ir
@@ -19,11 +21,13 @@ from triton.compiler.errors import CompilationError
 from triton.runtime.errors import PTXASError
 
 from workbench.compilers.parcels import Parcel
+from workbench.compilers.results_cache import ResultsCache
 from workbench.compilers.targets import Target
 from workbench.compilers.triton_passes import passes_recorded
 from workbench.errors import CompileError, Place, suggestion
 from workbench.lowering import Resources, Source
 from workbench.lowering.passes import Step
+from workbench.lowering.resources import reported_by_ptxas, reported_in_amdgcn
 from workbench.lowering.source import excerpt
 
 INSTALL_FOLDER = f"{Path(triton.__file__).parent.parent}/"
@@ -31,16 +35,31 @@ EXCEPTION_REPR = re.compile(r"""(\w+)\((['"])(.*)\2\)""", re.DOTALL)
 ASSEMBLER_COMPLAINT = re.compile(r"(?:line (\d+); )?(?:error|fatal) +: (?!Ptx assembly aborted)(.*)")
 PLAIN_GLOBAL = re.compile(r"Cannot access global variable (\w+)")
 
+Result = TypeVar("Result")
+_results = ResultsCache(most_bytes=32 * 2**20)
 
+
+def _once_for_each_code(job: Callable[..., Result]) -> Callable[..., Result]:
+    """Launches that differ only in sizes or data are the same code, and a class compiles the same code many times."""
+
+    @wraps(job)
+    def cached_job(launch: Parcel, target: Target, *stages: str) -> Result:
+        key = (job.__name__, _compilation(launch, target).fingerprint, stages)
+        return _results.get(key, partial(job, launch, target, *stages))
+
+    return cached_job
+
+
+@_once_for_each_code
 def stage_text(launch: Parcel, target: Target, stage: str) -> str:
     """The job behind each stage. `launch` holds the kernel, its arguments and its keyword arguments."""
     text: str = disassembled(_output(launch, target, "cubin")) if stage == "sass" else _output(launch, target, stage)
     return text
 
 
+@_once_for_each_code
 def stage_passes(launch: Parcel, target: Target, *stages: str) -> dict[str, tuple[str, list[Step]]]:
     """For each of some stages in a row, the IR before the passes that make it, and what each of them did."""
-    _adapt_triton()
     compilation = _Compilation(launch, target)
     if stages[0] == "llir":
         compilation.output("ttgir")
@@ -55,27 +74,22 @@ def stage_passes(launch: Parcel, target: Target, *stages: str) -> dict[str, tupl
     return found
 
 
+@_once_for_each_code
 def resources(launch: Parcel, target: Target) -> Resources:
     """Spills are the assembler's own count. A stack frame is no sign of them: `tl.sin` alone needs one."""
     output = _output(launch, target, "cubin" if target.backend == "cuda" else "amdgcn")
     compilation = _compilation(launch, target)
-
-    def largest(pattern: str, report: str) -> int:
-        return max(map(int, re.findall(pattern, report)))
-
+    shared_bytes = compilation.metadata["shared"]
     if target.backend == "cuda":
-        registers = largest(r"Used (\d+) registers", compilation.assembler_log)
-        spill_bytes = largest(r"(\d+) bytes spill stores", compilation.assembler_log)
-    else:
-        registers = largest(r"\.vgpr_count: +(\d+)", output)
-        spill_bytes = 4 * largest(r"\.vgpr_spill_count: +(\d+)", output)
-    return Resources(registers, spill_bytes, compilation.metadata["shared"])
+        return replace(reported_by_ptxas(compilation.assembler_log), shared_bytes=shared_bytes)
+    return reported_in_amdgcn(output, shared_bytes)
 
 
 class _Compilation:
     """What `triton.compile` does, paused between stages and without its disk cache, which ignores file names."""
 
     def __init__(self, launch: Parcel, target: Target) -> None:
+        _adapt_triton()
         gpu = GPUTarget(target.backend, target.arch, target.lanes)
         kernel, args, kwargs = launch.open()
         source, options = _specialize(kernel, args, kwargs, gpu)
@@ -91,8 +105,12 @@ class _Compilation:
             raise _at_users_line(error, launch.sources) from None
         source.hash()  # a launch does this, and it refuses a call to a function that lacks @triton.jit
 
+        start = _text(self._module)
+        self.fingerprint = (target, hashlib.sha256(start.encode()).digest(), options.hash())
+        """All that the stages depend on. The IR has the names of files and the numbers of lines."""
+
         self.metadata = {"target": gpu, **vars(options), "triton_version": triton.__version__}
-        self._outputs: dict[str, Any] = {"gluon": _text(self._module)} if kernel.is_gluon() else {}
+        self._outputs: dict[str, Any] = {"gluon": start} if kernel.is_gluon() else {}
         steps: dict[str, Any] = {}
         backend.add_stages(steps, options, source.language)
         self.assembler_log = ""
@@ -117,7 +135,6 @@ def _text(module: Any) -> str:
 
 
 def _output(launch: Parcel, target: Target, stage: str) -> Any:
-    _adapt_triton()
     try:
         return _compilation(launch, target).output(stage)
     except Exception as error:

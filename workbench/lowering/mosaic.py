@@ -23,7 +23,6 @@ DEFINITION = re.compile(r'\s*(%[^=]*?) = "?([a-z_]+\.[\w.]+)')
 RESULT_LAYOUTS = re.compile(r"\bout_layouts = \[((?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*\])*\])*)\]")
 REGISTER_OF = re.compile(rf"{MARK} = \{{index = \d+ : i64, layout = (#\w+), of = (vector<\w+>)\}}")
 VECTOR = re.compile(r"vector<((?:\d+x)*)(\w+)>")
-LOOP_ARGUMENT = re.compile(r"(%[\w$.-]+) = %")
 
 
 def with_layout_aliases(text: str) -> str:
@@ -60,7 +59,10 @@ def read_mosaic_values(mosaic: "Stage") -> list[Value]:
 
 def _arrays(definition: re.Match[str], first_line: str, last_line: str) -> list[tuple[str, str, str]]:
     """The name, type and layout of each array that an operation defines."""
-    from workbench.lowering.ttgir_values import result_names  # it imports Stage, which imports this module
+    from workbench.lowering.ttgir_values import (
+        LOOP_ARGUMENT,
+        result_names,
+    )  # it imports Stage, which imports this module
 
     names, op = result_names(definition[1]), definition[2]
     if register := REGISTER_OF.search(last_line):

@@ -107,5 +107,21 @@ def tensor_columns_in(assembly: str) -> int:
     return sum(map(int, TENSOR_MEMORY.findall(assembly)))
 
 
+def reported_by_ptxas(report: str) -> Resources:
+    """From `ptxas --verbose`. Shared memory is only what the PTX itself sizes."""
+    patterns = (r"Used (\d+) registers", r"(\d+) bytes spill stores", r"(\d+) bytes smem")
+    return Resources(*(_largest(pattern, report) for pattern in patterns))
+
+
+def reported_in_amdgcn(assembly: str, shared_bytes: int) -> Resources:
+    spilled_registers = _largest(r"\.vgpr_spill_count: +(\d{1,9})", assembly)
+    return Resources(_largest(r"\.vgpr_count: +(\d{1,9})", assembly), 4 * spilled_registers, shared_bytes)
+
+
+def _largest(pattern: str, report: str) -> int:
+    """A report has a figure for each function."""
+    return max(map(int, re.findall(pattern, report)), default=0)
+
+
 def _rounded_up(number: int, step: int) -> int:
     return math.ceil(number / step) * step

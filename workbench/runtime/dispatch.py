@@ -3,7 +3,7 @@
 import inspect
 import sys
 import types
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -23,18 +23,22 @@ def lower(kernel: Any, /, *args: Any, target: str | None = None, **kwargs: Any) 
 
     It may also be a JAX function or a Mosaic GPU kernel, for which cpu, rocm and tpu are targets too.
     """
-    lowering = plan(kernel, args, kwargs, target)
+    lowering = planner(kernel)(args, kwargs, target)
     lowering.main_stage  # noqa: B018 - compiles, so that a fault in the kernel is raised here
     return lowering
 
 
-def plan(kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any], target: str | None) -> Lowering:
-    """The lowering with no stage computed yet. The code and its globals are captured now."""
+def planner(kernel: Any) -> Callable[[tuple[Any, ...], dict[str, Any], str | None], Lowering]:
+    """What makes a lowering with no stage computed yet, from arguments, keywords and a target.
+
+    It works the same from any thread, since JAX's mesh and settings are taken now.
+    """
     if is_for_jax(kernel):
+        from workbench.compilers.jax_pickling import present_surroundings
         from workbench.runtime.jax_compiling import plan_jax
 
-        return plan_jax(kernel, args, kwargs, target)
-    return plan_triton(kernel, args, kwargs, target)
+        return partial(plan_jax, kernel, around=present_surroundings())
+    return partial(plan_triton, kernel)
 
 
 def usual_targets(kernel: Any, first: str | None) -> list[str]:

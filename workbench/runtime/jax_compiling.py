@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import jax
 
 from workbench.compilers import jax_assemblers, jax_compile, mosaic_compile
-from workbench.compilers.jax_pickling import function_name, pack_call
+from workbench.compilers.jax_pickling import Surroundings, function_name, pack_call
 from workbench.compilers.jax_targets import DESCRIBED_GPU, find_jax_target, install_advice, missing_gpu_wheels
 from workbench.compilers.mosaic_capture import Kernel
 from workbench.compilers.parcels import Parcel
@@ -31,10 +31,12 @@ PARTITIONS = re.compile(r"mhlo\.num_(?:partitions|replicas) = (?!1 )")
 MOSAIC_TARGETS = (DESCRIBED_GPU, "sm_100")
 
 
-def plan_jax(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], target: str | None) -> Lowering:
+def plan_jax(
+    function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], target: str | None, around: Surroundings | None = None
+) -> Lowering:
     """The lowering of a function, or of the Mosaic GPU kernel in it that `launch=` picks."""
     JAX_WORKER.start()
-    return _Plan(function, args, kwargs, usual_jax_targets(function)[0] if target is None else target).lowering
+    return _Plan(function, args, kwargs, usual_jax_targets(function)[0] if target is None else target, around).lowering
 
 
 def usual_jax_targets(function: Any) -> list[str]:
@@ -48,13 +50,15 @@ def usual_jax_targets(function: Any) -> list[str]:
 class _Plan:
     """Gathers what makes each stage and its passes, and then the lowering."""
 
-    def __init__(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], target: str) -> None:
+    def __init__(
+        self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], target: str, around: Surroundings | None
+    ) -> None:
         args, kwargs = jax.tree.map(_without_data, (args, kwargs))
         settings = {name: setting_text(value) for name, value in kwargs.items()}
         launch = kwargs.pop("launch", 0)
 
         self._target = find_jax_target(target)
-        self._parcel = pack_call(function, args, kwargs, self._target)
+        self._parcel = pack_call(function, args, kwargs, self._target, around)
         self._name = function_name(function)
         self._texts: dict[str, Callable[[], str]] = {}
         self._passes: dict[str, Callable[[], list[Pass]]] = {}
@@ -120,7 +124,7 @@ class _Plan:
         assembled = cache(lambda: self._run(jax_assemblers.assembled, compiled()[0]))
         self._texts |= {"ptx": lambda: compiled()[0], "sass": lambda: assembled()[0]}
         self._passes["ptx"] = lambda: chained("ptx", *compiled()[1:])
-        self._resources = lambda: replace(assembled()[1][0], shared_bytes=shared_bytes([*texts.values()][-1]))
+        self._resources = lambda: replace(assembled()[1], shared_bytes=shared_bytes([*texts.values()][-1]))
 
     def _add_ready(self, **texts: str) -> None:
         self._texts |= {name: partial(str, text) for name, text in texts.items()}

@@ -17,7 +17,7 @@ from workbench.errors import CompileError, WorkbenchError, suggestion
 from workbench.files import FilePath
 from workbench.lowering import Lowering
 from workbench.runtime.compiling import setting_text
-from workbench.runtime.dispatch import plan
+from workbench.runtime.dispatch import planner
 from workbench.runtime.workers import JobAbandoned, abandoning_jobs_when
 from workbench.views.base import Picture, State, View
 from workbench.views.explorer_frame import PART_KINDS, Frame, Part, failure_state
@@ -36,9 +36,10 @@ def explore(kernel: Any, /, *args: Any, **kwargs: Any) -> "Explorer":
     if isinstance(kernel, Lowering):
         return Explorer(kernel)
     knobs, fixed = split_knobs(kernel, args, kwargs)
+    plan = planner(kernel)
 
     def plan_setting(target: str, **chosen: Any) -> Lowering:
-        return plan(kernel, args, fixed | chosen, target)
+        return plan(args, fixed | chosen, target)
 
     return Explorer(plan_setting, knobs)
 
