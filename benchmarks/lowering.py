@@ -34,7 +34,7 @@ def lowered() -> wb.Lowering:
 
 def knob_to_layouts() -> None:
     def ours() -> None:
-        wb.lowering.values._read_layout.cache_clear()
+        wb.lowering.values.read_layout.cache_clear()
         assert all(value.layout for value in lowered().values if value.shape)
 
     peer = seconds(partial(compile_aligned, matmul, TYPES, MATMUL_TILES, H100), 7)

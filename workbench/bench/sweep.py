@@ -17,7 +17,7 @@ from workbench.bench.rig import Rig
 from workbench.compilers.parcels import Parcel, pack
 from workbench.errors import WorkbenchError
 from workbench.runtime import timing
-from workbench.runtime.compiling import setting_text
+from workbench.runtime.compiling import setting_text, two_at_a_time
 from workbench.runtime.connection import available_gpu, job_machine
 from workbench.runtime.machine import MEASURED_PACKAGES
 from workbench.runtime.progress import show_progress
@@ -127,11 +127,15 @@ class Sweep:
 
     def count(self, deadline: float = math.inf) -> None:
         """Count the instructions of the points that launched Triton kernels, the largest sizes first."""
-        while self._uncounted and time.monotonic() < deadline:
-            index, parcel = self._uncounted.popitem()
-            self._show("counting", index)
-            point = self._points[index]
-            self._points[index] = self._counting.counted(point, parcel, self._experiment, self._card.target)
+
+        def count_point(index: int) -> None:
+            if time.monotonic() < deadline:
+                self._show("counting", index)
+                point, parcel = self._points[index], self._uncounted[index]
+                self._points[index] = self._counting.counted(point, parcel, self._experiment, self._card.target)
+                del self._uncounted[index]
+
+        two_at_a_time(count_point, list(reversed(self._uncounted)))
 
     def result(self, why_unfinished: str) -> BenchmarkResult:
         cpu, gpu, versions = job_machine()

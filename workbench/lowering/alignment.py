@@ -4,7 +4,7 @@ difflib alone takes minutes on long, repetitive code. So the texts are walked to
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import NamedTuple
@@ -19,8 +19,9 @@ RUN = 4
 """How many lines in a row must agree to end a gap."""
 
 NUMBERED = re.compile(
-    r"%(?![cn]*t[ia]+d|laneid|warpid|cluster)[\w$.#-]+|\bU?[RP]\d+\b|\.reuse|\b[vsa](?:\d+\b|\[\d+:\d+\])|/\*[0-9a-f]+\*/"
-    r"|(?:\^bb|\$L__BB\d+_|\.L_x_|\.LBB\d+_|[#!]|^)\d+\b|[ \t]+",
+    r"(?=[%URP.vsa/^$#!\d])"  # the first characters of all that follows, so that most others cost one test
+    r"(?:%(?![cn]*t[ia]+d|laneid|warpid|cluster)[\w$.#-]+|\bU?[RP]\d+\b|\.reuse|\b[vsa](?:\d+\b|\[\d+:\d+\])"
+    r"|/\*[0-9a-f]+\*/|(?:\^bb|\$L__BB\d+_|\.L_x_|\.LBB\d+_|[#!]|^)\d+\b)",
     re.MULTILINE,
 )
 DEFINED = re.compile(r"(%[\w$.-]+)(?=:[ \d]| = |(?:, %[\w$.:-]+){1,50} = )")
@@ -34,9 +35,35 @@ class Pair(NamedTuple):
     is_same: bool
 
 
-def aligned(left: str, right: str) -> list[Pair]:
+Definition = tuple[int, str]
+"""The index of the line that defines a value, and which of that line's results it is."""
+
+
+class Code:
+    """A text, read for lining up."""
+
+    def __init__(self, text: str) -> None:
+        lines = without_locations(text).split("\n")
+        hidden = location_lines(lines)
+        self.numbers = [
+            number
+            for number, line in enumerate(lines, 1)
+            if line.strip() and not hidden[number - 1] and not ALIAS_DEFINITION.match(line)
+        ]
+        kept = [lines[number - 1] for number in self.numbers]
+
+        aliases = Aliases()
+        meanings = enumerate(map(aliases.note, lines), 1)
+        self.aliases = {meaning: number for number, meaning in meanings if meaning and not hidden[number - 1]}
+        keys = NUMBERED.sub("", "\n".join(kept)).replace(" ", "").replace("\t", "").split("\n") if kept else []
+        hashes = {key: hash(aliases.written_out(key)) for key in set(keys)}
+        self.keys = [hashes[key] for key in keys]
+        self.operands = list(_operands(kept))
+
+
+def aligned(left: str, right: str, read: Callable[[str], Code] = Code) -> list[Pair]:
     """Every line that has more than a location. Aliases come first, and each counts as what it stands for."""
-    a, b = _Text(left), _Text(right)
+    a, b = read(left), read(right)
     matches = list(_matches(a.keys, b.keys))
     partners = dict(matches)
     matched = set(partners.values())
@@ -54,30 +81,6 @@ def aligned(left: str, right: str) -> list[Pair]:
             pairs.append(Pair(a.numbers[next_i], b.numbers[next_j], is_same))
         i, j = next_i + 1, next_j + 1
     return pairs
-
-
-Definition = tuple[int, str]
-"""The index of the line that defines a value, and which of that line's results it is."""
-
-
-class _Text:
-    def __init__(self, text: str) -> None:
-        lines = without_locations(text).split("\n")
-        hidden = location_lines(lines)
-        self.numbers = [
-            number
-            for number, line in enumerate(lines, 1)
-            if line.strip() and not hidden[number - 1] and not ALIAS_DEFINITION.match(line)
-        ]
-        kept = [lines[number - 1] for number in self.numbers]
-
-        aliases = Aliases()
-        meanings = enumerate(map(aliases.note, lines), 1)
-        self.aliases = {meaning: number for number, meaning in meanings if meaning and not hidden[number - 1]}
-        keys = NUMBERED.sub("", "\n".join(kept)).split("\n") if kept else []
-        hashes = {key: hash(aliases.written_out(key)) for key in set(keys)}
-        self.keys = [hashes[key] for key in keys]
-        self.operands = list(_operands(kept))
 
 
 def _operands(lines: list[str]) -> Iterator[list[Definition]]:

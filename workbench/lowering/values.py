@@ -24,12 +24,12 @@ class Value:
     @property
     def layout(self) -> Layout | None:
         """Who holds each element. A scalar has none, since every thread holds it. Nor has a value with a `problem`."""
-        return _read_layout(self.encoding, self.shape)[0]
+        return read_layout(self.encoding, self.shape)[0]
 
     @property
     def problem(self) -> str:
         """Why the encoding cannot be drawn. Empty if it can, or if there is none."""
-        return _read_layout(self.encoding, self.shape)[1]
+        return read_layout(self.encoding, self.shape)[1]
 
     @property
     def type_text(self) -> str:
@@ -41,7 +41,7 @@ class Value:
 
 
 @lru_cache(maxsize=128)
-def _read_layout(encoding: str, shape: tuple[int, ...]) -> tuple[Layout | None, str]:
+def read_layout(encoding: str, shape: tuple[int, ...]) -> tuple[Layout | None, str]:
     if not encoding:
         return None, ""
     try:

@@ -1,11 +1,12 @@
 """A Triton kernel's compilation, done by workers.
 
 There are two. One goes only as far as TTGIR, which is all that a layout needs, so the picture for a new setting
-never waits behind the seconds that the assembler may spend on the last.
+never waits behind the seconds that the assembler may spend on the last. For a batch, each takes whole kernels.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any, TypeVar
@@ -17,11 +18,12 @@ from workbench.lowering import Lowering, Pass, Source
 from workbench.lowering.passes import chained
 from workbench.lowering.source import excerpt
 from workbench.runtime.arrays import Array
-from workbench.runtime.connection import available_gpu
+from workbench.runtime.connection import available_gpu, current_cluster
 from workbench.runtime.hosts import launches_of
 from workbench.runtime.launches import Launch, check_index, require_triton, take_index
-from workbench.runtime.workers import JobFailed, Worker, time_limit
+from workbench.runtime.workers import JobFailed, Worker, in_threads, time_limit
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 COMPILER_SETTINGS = {
@@ -33,6 +35,8 @@ COMPILER_SETTINGS = {
 EARLY_WORKER = Worker("workbench.compilers.triton_compile", "early", may_grow=False, **COMPILER_SETTINGS)
 LATE_WORKER = Worker("workbench.compilers.triton_compile", may_grow=False, **COMPILER_SETTINGS)
 EARLY_STAGES = ("ttir", "gluon", "ttgir")
+
+_sole_worker: ContextVar[Worker] = ContextVar("sole_worker")
 
 COMPLAINT = re.compile(r"^.*(?:error:|ERROR:|Assertion|fatal  ).*$", re.MULTILINE)
 LOCATION = re.compile(r'(?:loc\(\S*?"|^)([\w-]+\.py)"?:(\d+):\d+\S*: (?:error: )?', re.MULTILINE)
@@ -94,6 +98,12 @@ def plan_launch(launch: Launch, target: Target) -> Lowering:
     return lowering
 
 
+def two_at_a_time(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`map`, for work that compiles. On a cluster a batch has no claim to go before others' pictures."""
+    free = [LATE_WORKER if current_cluster() else EARLY_WORKER, LATE_WORKER]
+    return in_threads(work, items, len(free), begin=lambda: _sole_worker.set(free.pop()))
+
+
 def disassemble(cubin: bytes) -> str:
     from workbench.compilers import triton_compile
 
@@ -121,7 +131,7 @@ def _compile(
     worker: Worker, job: Callable[..., Result], parcel: Parcel, target: Target, *stage: str, echo: bool = False
 ) -> Result:
     try:
-        return worker.call(job, parcel, target, *stage, seconds=time_limit(), echo=echo)
+        return _sole_worker.get(worker).call(job, parcel, target, *stage, seconds=time_limit(), echo=echo)
     except JobFailed as failure:
         making = f"{parcel.sources[0].function} to {stage[0] if stage else 'a binary'} for {target.name}"
         raise explained(f"Compiling {making} {failure}", failure.log, parcel.sources) from None

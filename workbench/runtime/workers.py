@@ -203,17 +203,23 @@ def spread(work: Callable[[Item], None], items: Iterable[Item]) -> None:
     if cluster is None or cluster.timing_slots == 1:
         for item in items:
             work(item)
-        return
+    else:
+        in_threads(work, items, cluster.timing_slots)
 
+
+def in_threads(
+    work: Callable[[Item], Result], items: Iterable[Item], count: int, begin: Callable[[], object] | None = None
+) -> list[Result]:
+    """`map` on `count` threads, each of which first calls `begin`. An error or an interrupt abandons their jobs."""
     is_over = threading.Event()
 
-    def until_over(item: Item) -> None:
-        with suppress(JobAbandoned), abandoning_jobs_when(is_over.is_set):
-            work(item)
+    def until_over(item: Item) -> Result:
+        with abandoning_jobs_when(is_over.is_set):
+            return work(item)
 
-    with ThreadPoolExecutor(cluster.timing_slots) as threads:
+    with ThreadPoolExecutor(count, initializer=begin) as threads:
         try:
-            list(threads.map(until_over, items))
+            return list(threads.map(until_over, items))
         finally:
             is_over.set()
 

@@ -16,7 +16,7 @@ import { StageTabs } from "./stage_tabs.js";
 /**
  * @typedef {{
  *   name: string, titles: string[], stages: [name: string, title: string][], stage: string, sent: StageDiff[],
- *   counts: [name: string, a: number, b: number][], layouts: LayoutPair[],
+ *   counts: [name: string, a: number, b: number][] | null, layouts: LayoutPair[],
  * }} State
  */
 
@@ -65,11 +65,16 @@ export default {
     model.on("change:stage", update);
     model.on("change:sent", update);
 
+    const counts = element("div", "wb-counts");
+    const showCounts = () => counts.replaceChildren(countsTable(model.get("counts"), model.get("titles")));
+    model.on("change:counts", showCounts);
+    showCounts();
+
     const titles = model.get("titles").map((title) => element("div", "wb-stage-bar", element("b", "", title)));
     viewRoot(el, "wb-explorer wb-diff").append(
       element("div", "wb-bar", element("b", "wb-name", model.get("name")), tabs.root, summary, next),
       element("div", "wb-code", ...titles, ...panes.map((pane) => pane.root)),
-      countsTable(model.get("counts"), model.get("titles")),
+      counts,
       layoutPairs(model.get("layouts")),
     );
     update();
@@ -94,6 +99,7 @@ function sideRows(listing, pairs, side) {
  * @param {string[]} titles
  */
 function countsTable(counts, titles) {
+  if (!counts) return element("div", "wb-hint", "Counting registers and instructions…");
   const heading = element("tr", "", element("th"), ...counts.map(([name]) => element("th", "", name)));
   const rows = titles.map((title, side) => {
     const cells = counts.map(([, a, b]) =>
@@ -101,7 +107,7 @@ function countsTable(counts, titles) {
     );
     return element("tr", "", element("th", "", title), ...cells);
   });
-  return element("div", "wb-counts", ...(counts.length ? [element("table", "", heading, ...rows)] : []));
+  return counts.length ? element("table", "", heading, ...rows) : "";
 }
 
 /** @param {LayoutPair[]} pairs */

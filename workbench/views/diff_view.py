@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from workbench.lowering import Value
+from workbench.lowering import Lowering, Value
 from workbench.lowering.differences import RESOURCES, Diff
 from workbench.lowering.stage import TITLES
+from workbench.runtime.compiling import two_at_a_time
 from workbench.views.base import State, View
 from workbench.views.drawing import Drawing, padded
 from workbench.views.explorer_picture import MARGIN, MOST_ROWS, WIDTH, Row, beside, framed, header, pane, text_lines
@@ -26,6 +27,7 @@ class DiffView(View):
         main = diff.a.main_stage.name
         self._stage = main if main in diff.stage_names else diff.stage_names[0]
         self._layouts = [pair for pair in diff.layouts if pair[0].layout and pair[1].layout][:MOST_LAYOUTS]
+        self._known_counts: list[tuple[str, int, int]] | None = None
 
     def state(self) -> State:
         return {
@@ -34,7 +36,7 @@ class DiffView(View):
             "stages": [[name, TITLES[name]] for name in self.diff.stage_names],
             "stage": self._stage,
             "sent": [self._stage_state(self._stage)],
-            "counts": self._counts(),
+            "counts": self._known_counts,
             "layouts": [
                 {"label": _label(pair[0]), "sides": [[value.title, _panel(value)] for value in pair]}
                 for pair in self._layouts
@@ -42,7 +44,11 @@ class DiffView(View):
         }
 
     def page_state(self) -> State:
-        return self.state() | {"sent": list(map(self._stage_state, self.diff.stage_names))}
+        return self.state() | {"counts": self._counts(), "sent": list(map(self._stage_state, self.diff.stage_names))}
+
+    def on_shown(self) -> None:
+        """The counts need both compiled to the end, so they follow the rest to the screen."""
+        self.publish(counts=self._counts())
 
     def receive(self, key: str, value: Any) -> None:
         if key == "stage" and value in self.diff.stage_names:
@@ -76,10 +82,13 @@ class DiffView(View):
         return [titles[0] or "first", titles[1] or "second"]
 
     def _counts(self) -> list[tuple[str, int, int]]:
-        resources = [(RESOURCES[name], a, b) for name, (a, b) in self.diff.resources.items()]
-        mix = [(kind, a, b) for kind, (a, b) in self.diff.instruction_mix.items()]
-        total = [("instructions", sum(a for _, a, _ in mix), sum(b for *_, b in mix))] if mix else []
-        return resources + total + mix
+        if self._known_counts is None:
+            two_at_a_time(_compile_to_the_end, {self.diff.a, self.diff.b})
+            resources = [(RESOURCES[name], a, b) for name, (a, b) in self.diff.resources.items()]
+            mix = [(kind, a, b) for kind, (a, b) in self.diff.instruction_mix.items()]
+            total = [("instructions", sum(a for _, a, _ in mix), sum(b for *_, b in mix))] if mix else []
+            self._known_counts = resources + total + mix
+        return self._known_counts
 
     def _stage_state(self, name: str) -> State:
         stage = self.diff.stage(name)
@@ -90,6 +99,10 @@ class DiffView(View):
             "sides": [listing_state(low.stages[name], SourceRows(low.sources)) for low in (self.diff.a, self.diff.b)],
             "pairs": np.array(pairs, "<i4").tobytes(),
         }
+
+
+def _compile_to_the_end(lowering: Lowering) -> object:
+    return lowering.resources, lowering.instructions()
 
 
 def _label(value: Value) -> str:

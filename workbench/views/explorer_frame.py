@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
 from workbench.errors import KernelError, WorkbenchError
 from workbench.lowering import Finding, Lowering
-from workbench.lowering.alignment import aligned
+from workbench.lowering.alignment import Code, aligned
 from workbench.lowering.findings import KINDS
 from workbench.lowering.instructions import OPCODE
 from workbench.lowering.stage import TITLES
@@ -51,6 +52,7 @@ class Frame:
         self.is_complete = False
         self._occupancy = ""
         self._mixes: list[tuple[int, str]] = []
+        self._code = lru_cache(maxsize=2)(Code)  # each pass starts from what the last one left
 
         self.state = {
             "number": self.number,
@@ -134,7 +136,7 @@ class Frame:
         added: list[int] = []
         removed: list[tuple[int, str]] = []
         following = 1
-        for pair in aligned(step.before, step.text) if step.changed else ():
+        for pair in aligned(step.before, step.text, self._code) if step.changed else ():
             if pair.left and not pair.is_same:
                 removed.append((following, before[pair.left - 1]))
             if pair.right:

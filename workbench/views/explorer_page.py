@@ -1,12 +1,12 @@
 """The explorer in a saved page, where each setting of the knobs has to be compiled ahead."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
 from itertools import combinations, islice, product
 from typing import Any
 
 from workbench.errors import WorkbenchError
 from workbench.lowering import Lowering
+from workbench.runtime.compiling import two_at_a_time
 from workbench.views.base import State
 from workbench.views.explorer_frame import Frame, failure_state
 from workbench.views.page import Replies, compressed, request
@@ -36,11 +36,25 @@ def saved_settings(
 ) -> Replies:
     """The reply to each of the first settings. `frames` has those that are compiled already."""
     chosen = list(islice(settings, max(most, 0)))
+    sizes: list[int] = []
+
+    def planned(setting: Setting) -> Frame | Lowering | WorkbenchError:
+        try:
+            return frames.get(setting) or plan(setting)
+        except WorkbenchError as error:
+            return error
+
+    def reply_to(setting: Setting) -> str:
+        reply = compressed({"shown": setting, **_result(plans[setting])}) if sum(sizes) < MOST_REPLY_BYTES else ""
+        sizes.append(len(reply))
+        return reply
+
+    # Planning calls the user's host function, so it stays on this thread.
+    plans = {setting: planned(setting) for setting in chosen if len(chosen) > 1}
     replies: Replies = {}
-    for setting in chosen if len(chosen) > 1 else []:
+    for setting, reply in zip(plans, two_at_a_time(reply_to, plans), strict=True):
         if sum(map(len, replies.values())) < MOST_REPLY_BYTES:
-            result = _result(frames.get(setting), partial(plan, setting))
-            replies[request("wanted", setting)] = compressed({"shown": setting, **result})
+            replies[request("wanted", setting)] = reply
     return replies
 
 
@@ -54,14 +68,13 @@ def stored_parts(frame: Frame) -> list[State]:
     return list(frame.parts.values())
 
 
-def _result(frame: Frame | None, plan: Callable[[], Lowering]) -> State:
-    lowering = None
+def _result(planned: Frame | Lowering | WorkbenchError) -> State:
+    if isinstance(planned, WorkbenchError):
+        return {"failure": failure_state(planned, None)}
     try:
-        if frame is None:
-            lowering = plan()
-            frame = Frame(lowering)
+        frame = planned if isinstance(planned, Frame) else Frame(planned)
     except WorkbenchError as error:
-        return {"failure": failure_state(error, lowering)}
+        return {"failure": failure_state(error, planned if isinstance(planned, Lowering) else None)}
 
     _complete(frame)
     state = {"frame": frame.state, "progress": frame.progress(), "stored": stored_parts(frame)}

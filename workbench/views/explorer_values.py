@@ -1,16 +1,20 @@
 """A lowering's values as the explorer shows them: all with their layouts, so that a click needs no Python."""
 
-from functools import cached_property
+import math
+from functools import cached_property, lru_cache
 
 from workbench.errors import Place, WorkbenchError
 from workbench.lowering import Lowering, Value
 from workbench.lowering.differences import value_keys
+from workbench.lowering.values import read_layout
 from workbench.views.base import State
 from workbench.views.layout_panel import panel_state
 from workbench.views.listing import SourceRows
+from workbench.views.page import Repeated
 
 MOST_DRAWN_ELEMENTS = 2**26
 """Over all of a lowering's different layouts. A JAX function's arrays can each have millions."""
+MOST_KEPT_ELEMENTS = 2**18
 
 
 class ValueChoices:
@@ -97,9 +101,18 @@ class _Layouts:
             raise WorkbenchError("There are too many large ones to send. Show this value's .layout in a cell.")
         if value.layout is None:
             raise WorkbenchError(value.problem)
-        self.panels.append(panel_state(value.layout))
+        is_small = math.prod(value.layout.sizes) <= MOST_KEPT_ELEMENTS
+        self.panels.append(_kept_panel(value.encoding, value.shape) if is_small else panel_state(value.layout))
         self._indices[value.shape, value.encoding] = len(self.panels) - 1
         self._elements += value.layout.table.size
+
+
+@lru_cache(maxsize=128)
+def _kept_panel(encoding: str, shape: tuple[int, ...]) -> State:
+    """The passes and settings of one kernel share most of their layouts."""
+    layout, _ = read_layout(encoding, shape)
+    assert layout is not None
+    return Repeated(panel_state(layout))
 
 
 def _type_of(value: Value) -> tuple[object, ...]:

@@ -18,6 +18,7 @@ from workbench.errors import Place
 from workbench.lowering import Source, Stage
 from workbench.lowering.noise import INLINE_LOCATION, location_lines
 from workbench.views.base import State
+from workbench.views.page import Repeated
 
 Token = tuple[str, str]
 """A kind, which is empty for plain text, and the text."""
@@ -50,7 +51,7 @@ RULES = {
 }
 """One syntax for every stage, with a kind for each group. Pygments has no lexer for MLIR or SASS."""
 
-SYNTAX: dict[str, Any] = {"pattern": "|".join(RULES), "kinds": [kind for kinds in RULES.values() for kind in kinds]}
+SYNTAX = Repeated(pattern="|".join(RULES), kinds=[kind for kinds in RULES.values() for kind in kinds])
 
 
 class SourceRows:
@@ -105,5 +106,5 @@ def _glossary() -> dict[str, dict[str, str]]:
     tables: dict[str, dict[str, str]] = {}
     for file in Path(__file__).parent.glob("glossary*.toml"):
         for stage, entries in tomllib.loads(file.read_text(encoding="utf-8")).items():
-            tables.setdefault(stage, {}).update(entries)
+            tables.setdefault(stage, Repeated()).update(entries)
     return tables

@@ -58,9 +58,14 @@ function offlineModel(state, replies) {
  */
 async function expanded(text) {
   const stream = new Blob([bytesOf(text)]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return JSON.parse(await new Response(stream).text(), (_, value) =>
-    value?.$bytes === undefined ? value : new DataView(bytesOf(value.$bytes).buffer),
-  );
+  /** @type {State[]} */
+  const repeated = [];
+  return JSON.parse(await new Response(stream).text(), (_, value) => {
+    if (value?.$bytes !== undefined) return new DataView(bytesOf(value.$bytes).buffer);
+    if (value?.$repeated === undefined) return value;
+    repeated[value.$repeated] ??= value.content;
+    return repeated[value.$repeated];
+  });
 }
 
 /** @param {string} base64 */

@@ -22,6 +22,10 @@ Replies = dict[str, str]
 """What Python would have answered: for each `request`, the `compressed` keys that change."""
 
 
+class Repeated(dict[str, Any]):
+    """A part of a state that may be in it many times, too far apart for deflate to notice. A page holds it once."""
+
+
 @cache
 def bundled_script(name: str) -> str:
     """A module, after one copy of each module that it needs, each in a scope of its own.
@@ -74,8 +78,23 @@ def standalone_page(body: str, scripts: Iterable[str], title: str, styles: str =
 
 def compressed(state: dict[str, Any]) -> str:
     """As JSON, deflated, in base64."""
-    text = json.dumps(state, default=lambda data: {"$bytes": base64.b64encode(data).decode()}, separators=(",", ":"))
+    text = json.dumps(_without_repeats(state, {}), default=_bytes_as_json, separators=(",", ":"))
     return base64.b64encode(zlib.compress(text.encode())).decode()
+
+
+def _bytes_as_json(data: bytes) -> dict[str, str]:
+    return {"$bytes": base64.b64encode(data).decode()}
+
+
+def _without_repeats(value: Any, numbers: dict[int, int]) -> Any:
+    if isinstance(value, Repeated):
+        first = {} if id(value) in numbers else {"content": value}
+        return {"$repeated": numbers.setdefault(id(value), len(numbers)), **first}
+    if isinstance(value, dict):
+        return {key: _without_repeats(item, numbers) for key, item in value.items()}
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return [_without_repeats(item, numbers) for item in value]
+    return value
 
 
 def request(key: str, value: Any) -> str:
