@@ -69,6 +69,14 @@ def test_a_notebook_that_never_ends_is_stopped_with_what_it_started(notebook, tm
     assert not psutil.pid_exists(child) or psutil.Process(child).status() == psutil.STATUS_ZOMBIE
 
 
+def test_an_answer_that_never_ends_costs_only_its_own_mark(notebook, tmp_path, monkeypatch):
+    monkeypatch.setattr("workbench.course.grading.CHECK_SECONDS", 2)
+    endless = "def honest_seconds(launch, wait, clock):\n    while True: pass"
+    notebook("a.ipynb", f'{endless}\n\ncourse.check("honest_seconds", honest_seconds)', "least_microseconds = 600")
+    row = graded(tmp_path, "--seconds", "15")["a.ipynb"]
+    assert (row["feedback"], row["least_microseconds"]) == ("honest_seconds: It was stopped after 3 s.", "passed")
+
+
 def test_an_interrupt_stops_grading_and_marks_nobody_down(notebook, tmp_path):
     pid = tmp_path / "pid"
     notebook(

@@ -35,6 +35,8 @@ from workbench.course.recording import all_exercises, record, remark
 from workbench.errors import WorkbenchError
 from workbench.files import as_text, read_whole, write_whole
 
+CHECK_SECONDS = 60
+"""The time limit for one check, or a fifth of the notebook's if that is more."""
 MOST_JOBS = 4
 """By default. Each notebook has its own compilers in memory."""
 
@@ -124,7 +126,9 @@ def _fill(row: Row, cells: list[NotebookNode], own_file: str, seconds: float, st
         # Each check follows the last cell that names its answer, so a later cell that hangs does not cost it.
         for name in sorted(row.statuses, key=last_uses.__getitem__, reverse=True):
             module = f"__import__({record.__module__!r}, fromlist=['record'])"
-            call = f"{module}.record({name!r}, globals(), {own_file!r}, {str(log)!r})"
+            call = (
+                f"{module}.record({name!r}, globals(), {own_file!r}, {str(log)!r}, {max(seconds / 5, CHECK_SECONDS)})"
+            )
             code.insert(last_uses[name] + 1, v4.new_code_cell(call))
 
         run = _QuietRun(code, folder)

@@ -1,7 +1,9 @@
 """The part of grading that runs in a learner's kernel. It is apart so that no kernel waits for nbformat to load."""
 
+import _thread
 import json
 import runpy
+import threading
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -14,12 +16,24 @@ from workbench.errors import WorkbenchError
 LONGEST_REMARK = 300
 
 
-def record(name: str, namespace: Mapping[str, Any], own_file: str, log: str) -> None:
+def record(name: str, namespace: Mapping[str, Any], own_file: str, log: str, seconds: float) -> None:
     """Add one verdict to the log."""
     missing = Verdict(name, "failed", f"The notebook does not define {name}.")
-    verdict = all_exercises(own_file)[name].check(namespace[name]) if name in namespace else missing
+    verdict = _checked(all_exercises(own_file)[name], namespace[name], seconds) if name in namespace else missing
     with Path(log).open("a", encoding="utf-8") as file:
         print(json.dumps([name, verdict.status, remark(verdict.message)]), file=file)
+
+
+def _checked(exercise: Exercise, answer: Any, seconds: float) -> Verdict:
+    """An answer that never ends is interrupted, so that it does not cost the exercises after it."""
+    timer = threading.Timer(seconds, _thread.interrupt_main)
+    try:
+        timer.start()
+        return exercise.check(answer)
+    except KeyboardInterrupt:
+        return Verdict(exercise.name, "failed", f"It was stopped after {seconds:g} s.")
+    finally:
+        timer.cancel()
 
 
 @cache
