@@ -10,6 +10,7 @@ import workbench as wb
 from tests.sample_kernels import negate_then_double, rows, softmax, tuned_negate
 from workbench.views.explorer_frame import Frame, Part
 from workbench.views.listing import ir_tokens
+from workbench.views.page import compressed
 
 X = rows()
 
@@ -63,6 +64,16 @@ def test_a_turn_in_the_browser_keeps_the_mesh_and_settings_that_jax_had():
         view = wb.explore(scaled, jax.ShapeDtypeStruct((8,), "float64"), by=[2, 3], target="tpu")
     view.receive("wanted", [1, 0])
     assert re.findall(r"mul \w+ (\d)\.0:f64", view.lowering.stages["jaxpr"].text) == ["3", "4"]
+
+
+def test_a_huge_array_is_described_and_the_explorer_opens_on_one_that_it_can_draw():
+    weights, x = (jax.ShapeDtypeStruct(shape, "float32") for shape in [(50257, 768), (768, 1000)])
+    view = wb.explore(lambda weights, x: weights @ x, weights, x, target="cpu")
+    values = view.state()["values"]
+    opening = values["types"][values["typeOf"][values["opening"]["value"]]]
+    assert (opening["text"], opening["layout"]) == ("768 × 1000 × f32", 0)
+    assert sum("too large: 38597376 offsets" in each.get("note", "") for each in values["types"]) == 1
+    assert len(compressed(view.state())) < 100_000
 
 
 def test_launches_and_configs_become_knobs():

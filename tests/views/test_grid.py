@@ -15,7 +15,7 @@ ROOM = Size(720, 200)
 
 def unpacked(state):
     high, low = (np.frombuffer(state[key], "<i4") for key in ("high", "low"))
-    return np.bitwise_xor.outer(high, low).ravel()
+    return (np.add if state["isSum"] else np.bitwise_xor).outer(high, low).ravel()
 
 
 @given(st.lists(st.integers(-1, 3), min_size=1, max_size=16))
@@ -23,12 +23,22 @@ def test_any_array_survives_packing(entries):
     assert unpacked(packed(np.array(entries))).tolist() == entries
 
 
-def test_a_linear_table_packs_to_about_its_square_root():
-    table = wb.layout("WGMMA_LAYOUT", (1024, 1024)).table
-    state = packed(table)
+@pytest.mark.parametrize(
+    ("text", "shape", "most_entries"),
+    [("WGMMA_LAYOUT", (1024, 1024), 2048), ("WGMMA_LAYOUT", (960, 1000), 9000), ("{0,1}", (21, 50257), 4000)],
+)
+def test_a_regular_table_packs_to_about_its_square_root(text, shape, most_entries):
+    layout = wb.layout(text, shape)
+    for table in (layout.table, layout.first_positions):
+        state = packed(table)
+        assert np.array_equal(unpacked(state), table.ravel())
+        assert len(state["high"]) + len(state["low"]) <= 4 * most_entries
 
-    assert np.array_equal(unpacked(state), table.ravel())
-    assert len(state["high"]) + len(state["low"]) <= 4 * 2048
+
+def test_one_odd_entry_in_a_regular_table_is_kept():
+    entries = np.arange(300 * 700)
+    entries[-2] = 5
+    assert np.array_equal(unpacked(packed(entries)), entries)
 
 
 @given(st.lists(st.sampled_from([1, 2, 3, 8, 33, 200]), min_size=1, max_size=4).filter(lambda s: math.prod(s) < 10**5))

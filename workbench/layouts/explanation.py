@@ -53,7 +53,9 @@ def _summarise_memory(layout: "Layout") -> str:
     nouns = {"block": "block", "offset": "offset", "row": "row", "col": "column slot"}
     line = " × ".join(count(size, nouns[axis]) for axis, size in zip(layout.axes, layout.sizes, strict=True))
 
-    padding = np.count_nonzero(layout.table < 0)
+    # XLA stores each element once, and its arrays are too large to build a table for this.
+    is_xla = layout.encoding.kind == "xla"
+    padding = layout.sizes[0] - prod(layout.shape) if is_xla else np.count_nonzero(layout.table < 0)
     return f"{line}, with {padding} of padding" if padding else line
 
 

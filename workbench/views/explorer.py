@@ -24,6 +24,7 @@ from workbench.views.explorer_frame import PART_KINDS, Frame, Part, failure_stat
 from workbench.views.explorer_knobs import index_among, split_knobs
 from workbench.views.explorer_page import Setting, nearest_settings, saved_settings, stored_parts
 from workbench.views.explorer_picture import explorer_picture
+from workbench.views.explorer_values import is_drawable
 from workbench.views.page import Replies
 
 REMEMBERED_SETTINGS = 32
@@ -147,8 +148,10 @@ class Explorer(View):
             return f"Explorer at {knobs}\n{self._failure and self._failure[0]}"
 
         place, value = self._frame.choices.opening
-        shown = f"\n{f'line {place.line}' if place else value.name}: {value.layout}" if value and value.layout else ""
-        return f"Explorer of {self._frame.lowering}{shown}"
+        lines = [f"Explorer of {self._frame.lowering}"]
+        if value and value.layout and is_drawable(value):
+            lines.append(f"{f'line {place.line}' if place else value.name}: {value.layout}")
+        return "\n".join(lines)
 
     def _values(self, setting: Setting) -> dict[str, Any]:
         return {name: values[index] for (name, values), index in zip(self._knobs.items(), setting, strict=True)}

@@ -9,6 +9,7 @@ from workbench.lowering import Lowering
 from workbench.lowering.noise import location_lines
 from workbench.views.drawing import FAINT_INK, INK, PANEL, RULE, Drawing, padded, paragraph, side_by_side, stacked
 from workbench.views.explorer_frame import Frame
+from workbench.views.explorer_values import is_drawable
 from workbench.views.layout_panel import panel_drawing
 from workbench.views.listing import SourceRows, Token, ir_tokens
 
@@ -48,7 +49,7 @@ def explorer_picture(
     settings = lowering.labels | knobs
     parts = [header(lowering.name, settings, frame.resources), _code(frame)]
     _, value = frame.choices.opening
-    if value and value.layout:
+    if value and value.layout and is_drawable(value):
         parts.append(padded(panel_drawing(value.layout, WIDTH - 2 * MARGIN, value.title), MARGIN))
     return framed([*parts, text_lines([str(finding) for finding in frame.findings[:8]])])
 

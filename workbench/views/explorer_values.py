@@ -12,9 +12,10 @@ from workbench.views.layout_panel import panel_state
 from workbench.views.listing import SourceRows
 from workbench.views.page import Repeated
 
-MOST_DRAWN_ELEMENTS = 2**26
-"""Over all of a lowering's different layouts. A JAX function's arrays can each have millions."""
-MOST_KEPT_ELEMENTS = 2**18
+SMALL_ELEMENTS = 2**18
+"""A layout up to this size is always drawn, and its panel is kept."""
+MOST_DRAWN_ELEMENTS = 2**24
+"""Over all of a lowering's larger layouts, which take about a second. A JAX function's arrays can each have more."""
 
 
 class ValueChoices:
@@ -46,12 +47,13 @@ class ValueChoices:
 
     @cached_property
     def opening(self) -> tuple[Place | None, Value | None]:
-        """The first load of a tensor, or else the first tensor."""
+        """The first load of a tensor, or else the first tensor, passing over those too large to draw."""
         tensors = [value for value in self.lowering.values if value.shape]
+        tensors = list(filter(is_drawable, tensors)) or tensors
         tensors.sort(key=lambda value: not value.op.endswith(("t.load", "_load")))
         for value in tensors:
             for place in self.lowering.main_stage.origins[value.ir_line - 1][:1]:
-                return place, self.by_place.get(place, value)
+                return place, chosen if is_drawable(chosen := self.by_place.get(place, value)) else value
         return next(iter(self._source.row), None), next(iter(tensors), None)
 
     def state(self) -> State:
@@ -76,6 +78,10 @@ class ValueChoices:
         }
 
 
+def is_drawable(value: Value) -> bool:
+    return math.prod(value.shape) <= MOST_DRAWN_ELEMENTS
+
+
 class _Layouts:
     """The panel of each different layout."""
 
@@ -97,14 +103,19 @@ class _Layouts:
         return {"layout": self._indices[key]}
 
     def _add(self, value: Value) -> None:
-        if self._elements > MOST_DRAWN_ELEMENTS:
-            raise WorkbenchError("There are too many large ones to send. Show this value's .layout in a cell.")
         if value.layout is None:
             raise WorkbenchError(value.problem)
-        is_small = math.prod(value.layout.sizes) <= MOST_KEPT_ELEMENTS
-        self.panels.append(_kept_panel(value.encoding, value.shape) if is_small else panel_state(value.layout))
+        elements = math.prod(value.layout.sizes)
+        if elements <= SMALL_ELEMENTS:
+            self.panels.append(_kept_panel(value.encoding, value.shape))
+        elif self._elements + elements <= MOST_DRAWN_ELEMENTS:
+            self.panels.append(panel_state(value.layout))
+            self._elements += elements
+        else:
+            raise WorkbenchError(
+                f"It is too large: {value.layout.summary}. To see it, show this value's .layout in a cell."
+            )
         self._indices[value.shape, value.encoding] = len(self.panels) - 1
-        self._elements += value.layout.table.size
 
 
 @lru_cache(maxsize=128)

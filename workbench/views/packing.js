@@ -1,20 +1,22 @@
 // Reads the arrays that packing.py writes, without ever unpacking them.
 
-/** @typedef {{high: DataView, low: DataView}} Packed */
+/** @typedef {{high: DataView, low: DataView, isSum: boolean}} Packed */
 
 export class PackedArray {
   /** @param {Packed} packed */
-  constructor({ high, low }) {
+  constructor({ high, low, isSum }) {
     this.high = integers(high);
     this.low = integers(low);
-    this.shift = Math.log2(this.low.length);
-    this.mask = this.low.length - 1;
+    this.isSum = isSum;
     this.length = this.high.length * this.low.length;
   }
 
   /** @param {number} index */
   at(index) {
-    return this.high[index >> this.shift] ^ this.low[index & this.mask];
+    const row = (index / this.low.length) | 0;
+    const high = this.high[row];
+    const low = this.low[index - row * this.low.length];
+    return this.isSum ? (high + low) | 0 : high ^ low;
   }
 
   /**
@@ -32,7 +34,7 @@ export class PackedArray {
  * @returns {Packed}
  */
 export function packed(numbers) {
-  return { high: new DataView(Int32Array.from(numbers).buffer), low: new DataView(new ArrayBuffer(4)) };
+  return { high: new DataView(Int32Array.from(numbers).buffer), low: new DataView(new ArrayBuffer(4)), isSum: false };
 }
 
 /**
