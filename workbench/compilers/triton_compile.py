@@ -1,5 +1,6 @@
 """Triton's compiler, one stage at a time, with no GPU. This patches Triton, so it runs only in a worker."""
 
+import ast
 import hashlib
 import io
 import re
@@ -23,6 +24,7 @@ from triton.runtime.errors import PTXASError
 from workbench.compilers.parcels import Parcel
 from workbench.compilers.results_cache import ResultsCache
 from workbench.compilers.targets import Target
+from workbench.compilers.triton_advice import with_advice
 from workbench.compilers.triton_passes import passes_recorded
 from workbench.errors import CompileError, Place, suggestion
 from workbench.lowering import Resources, Source
@@ -33,7 +35,6 @@ from workbench.lowering.source import excerpt
 INSTALL_FOLDER = f"{Path(triton.__file__).parent.parent}/"
 EXCEPTION_REPR = re.compile(r"""(\w+)\((['"])(.*)\2\)""", re.DOTALL)
 ASSEMBLER_COMPLAINT = re.compile(r"(?:line (\d+); )?(?:error|fatal) +: (?!Ptx assembly aborted)(.*)")
-PLAIN_GLOBAL = re.compile(r"Cannot access global variable (\w+)")
 
 Result = TypeVar("Result")
 _results = ResultsCache(most_bytes=32 * 2**20)
@@ -186,7 +187,7 @@ def _specialize(kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any], targ
 
 def _at_users_line(error: CompilationError, sources: tuple[Source, ...]) -> CompileError:
     """Triton chains one error for each call. The last in the user's code has the line, and the last of all says why."""
-    place, column, reason = None, None, ""
+    place, column, code, reason = None, None, "", ""
     for link in _causes(error):
         if not isinstance(link, CompilationError):
             reason = str(link) or repr(link)
@@ -195,16 +196,11 @@ def _at_users_line(error: CompilationError, sources: tuple[Source, ...]) -> Comp
         for source in sources:
             if source.text == link.src and hasattr(link.node, "lineno"):
                 place = Place(source.file, source.first_line + link.node.lineno - 1)
-                column = link.node.col_offset
+                column, code = link.node.col_offset, ast.unparse(link.node)
 
     if wrapped := EXCEPTION_REPR.fullmatch(reason):
         reason = wrapped[3].replace("\\'", "'").replace("\\n", "\n")
-    if plain := PLAIN_GLOBAL.match(reason):
-        reason = (
-            f"{plain[1]} is a plain Python global, which a kernel cannot read. "
-            "Put @triton.jit above a function, and wrap a value in tl.constexpr(...)."
-        )
-    return CompileError(reason, place, excerpt(sources, place, column))
+    return CompileError(with_advice(reason, code), place, excerpt(sources, place, column))
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -40,6 +40,11 @@ _sole_worker: ContextVar[Worker] = ContextVar("sole_worker")
 
 COMPLAINT = re.compile(r"^.*(?:error:|ERROR:|Assertion|fatal  ).*$", re.MULTILINE)
 LOCATION = re.compile(r'(?:loc\(\S*?"|^)([\w-]+\.py)"?:(\d+):\d+\S*: (?:error: )?', re.MULTILINE)
+ONE_GENERATION = {
+    "wgmma": "Only sm_90 has warpgroup_mma. Choose that target, or use mma_v2, or on sm_100 tcgen05_mma.",
+    "tcgen05": "Only sm_100 has tensor memory and tcgen05_mma. Choose that target.",
+}
+"""Instructions that Gluon lets a kernel ask for on any target."""
 
 
 def plan_triton(kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any], target: str | None) -> Lowering:
@@ -145,4 +150,5 @@ def explained(what: str, log: str, sources: tuple[Source, ...]) -> CompileError:
 
     complaint = COMPLAINT.search(log)
     said = f" The compiler said: {LOCATION.sub('', complaint[0])[:600]}" if complaint else ""
-    return CompileError(f"{what[:1000].rstrip()}.{said}", place, excerpt(sources, place))
+    advice = next((f" {advice}" for name, advice in ONE_GENERATION.items() if name in said), "")
+    return CompileError(f"{what[:1000].rstrip()}.{said}{'.' * bool(advice)}{advice}", place, excerpt(sources, place))
