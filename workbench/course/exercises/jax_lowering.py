@@ -43,7 +43,7 @@ def positive_positions(answer: Any) -> None:
     import jax
 
     x = floats(odd_length(20, 60))
-    for case in (x, -np.abs(x), np.abs(x)):
+    for case in (x, -np.abs(x), np.abs(x), np.maximum(x, 0)):
         positions = np.flatnonzero(case > 0)
         wanted = np.pad(positions, (0, len(x) - len(positions)), constant_values=-1)
         expect_close(jax.jit(answer)(case), wanted, "The result")

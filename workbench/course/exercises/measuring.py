@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from workbench.course.exercises.inputs import random
 from workbench.course.expectations import expect_number
 from workbench.course.model import exercise, expect
@@ -77,6 +79,7 @@ def honest_seconds(answer: Any) -> None:
     device = SimulatedDevice(seconds)
     found = answer(device.launch, device.wait, device.clock)
     expect(found is not None, "It returns nothing.")
+    expect(np.ndim(found) == 0, "It returns several numbers. Return one, in seconds.")
 
     report = f"It says {found * 1e3:.3f} ms for a kernel that takes {seconds * 1e3:.3f} ms."
     expect(found > 0.95 * seconds, f"{report} The clock stopped before the kernel did.")

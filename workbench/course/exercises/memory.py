@@ -57,7 +57,7 @@ def coalesced_layout(answer: Any) -> str:
         values = tl.load(table_ptr + start + cols)
         tl.store(out_ptr + row * WIDTH + cols, values)
     """,
-    hint="The compiler cannot see into memory, so it knows nothing of `start`. Tell it, with tl.multiple_of.",
+    hint="The compiler knows nothing of `start`. Tell it with tl.multiple_of, which on a pointer would count bytes.",
 )
 def gather_rows(answer: Any) -> str:
     """**Mend a kernel.** This one copies rows that start at given places in a table of `float32`. It is right, but it

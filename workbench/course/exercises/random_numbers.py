@@ -81,5 +81,6 @@ def fresh_noise(answer: Any) -> str:
     expect(len(np.unique(first)) > 0.9 * n, f"Only {len(np.unique(first))} of {n} numbers are different.")
     expect(abs(first.mean() - 0.5) < 0.12, f"The mean is {first.mean():.2f}, and should be near 0.5.")
     expect_close(noise(seed, 256), first, "With BLOCK=256 in place of 128, out")
-    expect((noise(seed + 1, 128) != first).mean() > 0.9, "Another seed gives the same numbers.")
+    shared = np.isin(noise(seed + 1, 128), first).mean()
+    expect(shared < 0.1, "Another seed gives the same numbers, in the same or other places. The seed must be the key.")
     return "Any thread can now make any element, so the stream is the same however the work is cut up."

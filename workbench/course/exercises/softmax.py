@@ -53,7 +53,8 @@ def safe_softmax(answer: Any) -> None:
     that such a test cannot find.
     """
     _expect_softmax(answer, floats(3, odd_length(130, 250)), BLOCK=256)
-    _expect_softmax(answer, floats(3, 256) + np.array([[200], [0], [-200]], np.float32), BLOCK=256)
+    for n in (256, odd_length(130, 250)):  # in the second, padding with 0 would be the last row's maximum
+        _expect_softmax(answer, floats(3, n) + np.array([[200], [0], [-200]], np.float32), BLOCK=256)
 
 
 @exercise(

@@ -19,7 +19,7 @@ def binned_recall(answer: Any) -> str:
     """
     bins = np.sort(random.integers(0, 64, (20_000, 32)), axis=1)
     recall = (1 + np.count_nonzero(np.diff(bins), axis=1).mean()) / 32
-    expect_number(answer, recall, "the recall in 20,000 trials", within=0.02)
+    expect_number(answer, recall, "the share that survives, from 0 to 1", within=0.02)
     return "The row's length does not come into it, only k and the number of bins."
 
 

@@ -28,8 +28,9 @@ def widening_pass(answer: Any) -> str:
     expect(answer in names, f"No pass on the way to TTGIR is called {answer!r}.{suggestion(str(answer), names)}")
 
     first = next(step for step in passes if "sizePerThread = [4]" in step.text)
-    side = "before" if names.index(answer) > names.index(first.name) else "after"
-    expect(answer == first.name, f"The runs of four first appear {side} {answer}.")
+    is_late = names.index(answer) > names.index(first.name)
+    why = "The load has its runs of four before that pass starts" if is_late else "It leaves the load with runs of one"
+    expect(answer == first.name, f"It is not {answer}. {why}.")
     return "It wraps each access in conversions, and later passes take them out again."
 
 
