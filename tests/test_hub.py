@@ -4,13 +4,13 @@ import contextlib
 import getpass
 import json
 import os
-import re
 import secrets
 import shutil
 import socket
 import subprocess
 import sys
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
@@ -71,6 +71,7 @@ def eventually(is_so):
 def running_hub(folder, **variables):
     """Gives a function that makes a new visitor."""
     path = f"{ROOT / 'node_modules/.bin'}{os.pathsep}{os.environ['PATH']}"
+    need(find_spec("jupyterhub"), "JupyterHub")
     for program in ("node", "configurable-http-proxy", "openssl"):
         need(shutil.which(program, path=path), f"{program}, for JupyterHub")
     (folder / "home").mkdir(exist_ok=True)
@@ -153,10 +154,9 @@ def test_nobody_gets_in_without_the_password_and_the_group(visitor, learner):
 
 
 def test_jupyterlab_opens_on_the_first_lesson_and_offers_no_news(learner):
-    page = learner.open_lab()
-    settings = json.loads(re.search(r'id="jupyter-config-data"[^>]*>(.*?)</script>', page.text, re.DOTALL)[1])
-    assert "/lab/tree/01-tour.ipynb" in page.url
-    assert settings["news"] == {"disabled": True}
+    assert "/lab/tree/01-tour.ipynb" in learner.open_lab().url
+    settings = learner.get(f"/user/{LEARNER}/lab/api/settings/@jupyterlab/apputils-extension:notification").json()
+    assert settings["schema"]["properties"]["fetchNews"]["default"] == "false"  # with "none", it asks
     assert learner.post(f"/user/{LEARNER}/kernel-workbench/lessons").json() == {"path": "01-tour.ipynb"}
 
 

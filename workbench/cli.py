@@ -38,6 +38,9 @@ def lab(options: argparse.Namespace, *jupyter_options: str) -> int:
     os.chdir(folder)
     # JAX would otherwise take most of a GPU's memory in the first notebook that uses it.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    # Its labconfig/ answers JupyterLab's question about news, which is asked even when the server has none to offer.
+    config_folders = [os.environ.get("JUPYTER_CONFIG_PATH"), str(shipped("extensions"))]
+    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, config_folders))
 
     settings = [f"--config={shipped('extensions') / 'jupyter_lab_config.json'}", f"--ServerApp.root_dir={folder}"]
     settings += [f"--{app}.default_url=/lab/tree/{first.name}" for app in ("LabApp", "ServerApp")]
