@@ -160,6 +160,11 @@ def test_when_nothing_can_be_timed_the_cause_is_raised():
         wb.benchmark(doubled, [4], lambda size: 1 / 0)
 
 
+def test_inputs_in_a_list_are_one_argument():
+    with pytest.raises(wb.WorkbenchError, match="Return a tuple"):
+        wb.benchmark(lambda x, y: x + y, [4], lambda size: [ramp(size), ramp(size)])
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -64,6 +64,8 @@ class Experiment:
 
     def inputs_at(self, size: float) -> tuple[Any, ...]:
         inputs = blamed_on("inputs", self.inputs, size)
+        if isinstance(inputs, list) and _needs_several(next(iter(self.contenders.values())), self.knobs):
+            raise WorkbenchError("The inputs function returned a list, which is one argument. Return a tuple.")
         return inputs if isinstance(inputs, tuple) else (inputs,)
 
     def _check_knobs(self) -> None:
@@ -118,6 +120,12 @@ def _sorted_sizes(sizes: Any) -> list[float]:
     if not listed or not all(isinstance(size, numbers.Real) and 0 < float(size) < math.inf for size in listed):
         raise WorkbenchError(f"sizes must be positive numbers, such as [1024, 4096], and is {sizes!r:.60}.")
     return sorted({np.asarray(size).item() for size in listed})
+
+
+def _needs_several(function: Function, knobs: Mapping[str, Any]) -> bool:
+    parameters = inspect.signature(function).parameters.values() if inspect.isfunction(function) else []
+    required = [p for p in parameters if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD]
+    return sum(parameter.name not in knobs for parameter in required) > 1
 
 
 def _takes(function: Function, parameter: str) -> bool:

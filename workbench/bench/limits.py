@@ -48,6 +48,6 @@ def gpu_ways(count: int) -> dict[str, list[Way]]:
 
 
 def _cpu_ways(count: int) -> dict[str, list[Way]]:
-    x = np.random.default_rng(0).random(count, np.float32)
+    x = np.arange(count, dtype=np.float32)
     y = np.empty_like(x)
     return {"copy": [partial(np.copyto, y, x)], "read": [x.max], "write": [partial(y.fill, 0.1)]}

@@ -112,7 +112,7 @@ class Lowering(Displayable):
                 f"after takes one of this lowering's passes, such as low.passes[8], and not {step!r:.40}."
             )
         texts = {stage_of(step.text) or "mlir": lambda: step.text}
-        return Lowering(self.name, self.target, self.settings, self.sources, texts)
+        return Lowering(self.name, self.target, self.settings | {"after": step.name}, self.sources, texts)
 
     @cached_property
     def resources(self) -> Resources | None:

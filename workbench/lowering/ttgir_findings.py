@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from fractions import Fraction
 
 from workbench.errors import Place, WorkbenchError
 from workbench.layouts import bank_conflicts, conversion, reduction
@@ -34,7 +35,7 @@ def read_findings(ttgir: Stage, operations: list[Operation], assembly: Stage | N
     reader = _Reader(ttgir, operations, assembly)
     found = [finding for operation in operations for finding in reader.findings_of(operation)]
     narrow = {finding.place for finding in found if finding.kind == "narrow-access"}
-    found += [finding for finding in reader.accesses() if finding.place not in narrow]
+    found += [finding for finding in reader.accesses(operations) if finding.place not in narrow]
     return list({(finding.place, finding.message): finding for finding in reversed(found)}.values())[::-1]
 
 
@@ -48,11 +49,34 @@ class _Reader:
                 self._code[origin[0]].append(line)
         self._widths = {place: access_widths(lines) for place, lines in self._code.items()}
 
-    def accesses(self) -> Iterator[Finding]:
+    def accesses(self, operations: list[Operation]) -> Iterator[Finding]:
+        in_loop = self._shares_in_loop(operations)
         for place, widths in self._widths.items():
+            phrases = [_counted(count, verb, bits) for (verb, bits), count in widths.items()]
+            message = f"{' and '.join(phrases)} a thread"
+            if len(widths) == 1 and (each_turn := widths.total() * in_loop.get(place, 1)) in range(1, widths.total()):
+                (verb, bits), ahead = next(iter(widths)), int(widths.total() - each_turn)
+                message = f"{_counted(int(each_turn), verb, bits)} a thread in each turn of the loop, "
+                message += (
+                    f"and {NUMBERS[ahead] if ahead < len(NUMBERS) else ahead} more before it to fill the pipeline"
+                )
             if widths:
-                phrases = [_counted(count, verb, bits) for (verb, bits), count in widths.items()]
-                yield Finding("access", place, f"{' and '.join(phrases)} a thread")
+                yield Finding("access", place, message)
+
+    def _shares_in_loop(self, operations: list[Operation]) -> dict[Place, Fraction]:
+        """Pipelining copies a load to before its loop, and each copy has the original's location."""
+        copies: dict[Place, dict[str, list[Operation]]] = defaultdict(lambda: defaultdict(list))
+        for operation in operations:
+            origin = self._ttgir.origins[operation.ir_line - 1]
+            if origin and VERBS.get(operation.name.rpartition(".")[2]) == "load":
+                copies[origin[0]][operation.text.rpartition(" loc(")[2]].append(operation)
+
+        shares: dict[Place, Fraction] = {}
+        for place, loads in copies.items():
+            depths = [[len(each.text) - len(each.text.lstrip()) for each in same] for same in loads.values()]
+            alike = {Fraction(sum(depth > each[0] for depth in each), len(each)) for each in depths}
+            shares |= {place: alike.pop()} if len(alike) == 1 else {}
+        return shares
 
     def findings_of(self, operation: Operation) -> Iterator[Finding]:
         origin = self._ttgir.origins[operation.ir_line - 1]
@@ -113,7 +137,8 @@ class _Reader:
         route = "through shared memory" if crosses != "lane" else ""
         if crosses == "lane" and bool(SHUFFLE.search(code)) != bool(ANY_SHARED_STORE.search(code)):
             route = "by shuffles" if SHUFFLE.search(code) else "through shared memory"
-        moves = f"a {source.type_text} tensor changes layout, moving between {crosses}s {route}".rstrip()
+        article = "an" if source.type_text.startswith("8") else "a"
+        moves = f"{article} {source.type_text} tensor changes layout, moving between {crosses}s {route}".rstrip()
         return f"{moves}. {_conversion_cause(source, target)}".rstrip()
 
     def _bank_conflict(self, operation: Operation, place: Place) -> str:

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from workbench.errors import WorkbenchError
-from workbench.runtime.launches import Grid, Launch, bind, require_triton, take_index
+from workbench.runtime.launches import USUAL_OPTIONS, Grid, Launch, bind, require_triton, take_index
 
 Launcher = Callable[[Launch], object]
 
@@ -63,21 +63,25 @@ def has_grid_attached(function: Any) -> bool:
     return str(getattr(function, "__qualname__", "")).startswith("KernelInterface.")
 
 
-def call_host(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], launches: list[Launch]) -> None:
+def call_host(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], launches: list[Launch]) -> Any:
     """Call a host function whose launches are diverted into `launches`, and see that it makes one."""
     name = getattr(function, "__name__", repr(function))
     if has_grid_attached(function):
         raise WorkbenchError("Pass the kernel itself, without [grid] after it.")
     try:
-        function(*args, **kwargs)
+        result = function(*args, **kwargs)
     except WorkbenchError:
         raise
     except Exception as error:
         advice = " If it is a kernel, put @triton.jit above it." if "@triton.jit" in str(error) else ""
+        for option in USUAL_OPTIONS:
+            if f"unexpected keyword argument '{option}'" in str(error):
+                advice = f". Give {name} a parameter {option}, and pass it on: kernel[grid](..., {option}={option})."
         raise WorkbenchError(f"{name} raised {type(error).__name__}: {error}{advice}") from error
 
     if not launches:
         raise WorkbenchError(f"{name} launched no Triton kernel. Pass a @triton.jit kernel or a function that does.")
+    return result
 
 
 def _has_kernels_signature(function: Any) -> bool:

@@ -21,8 +21,8 @@ from workbench.runtime.bounds import Bounds
 from workbench.runtime.compiling import COMPILER_SETTINGS, default_target, plan_launch
 from workbench.runtime.connection import available_gpu
 from workbench.runtime.dispatch import is_for_jax
-from workbench.runtime.hosts import diverted_to
-from workbench.runtime.launches import Grid, Launch, bind, check_index, take_index
+from workbench.runtime.hosts import call_host, diverted_to, is_host_function, launches_diverted
+from workbench.runtime.launches import Grid, Launch, bind, check_index, require_triton, take_index
 from workbench.runtime.memory import ALIGNMENT, Bytes, blocks_of, in_copies, moved, require_memory
 from workbench.runtime.progress import Progress
 from workbench.runtime.workers import JobFailed, Worker
@@ -33,17 +33,40 @@ INTERPRETER_WORKER = Worker(
 GPU_WORKER = Worker("workbench.compilers.triton_kernels", "gpu", may_grow=False, **COMPILER_SETTINGS)
 
 
-def run(kernel: Any, grid: Grid | None, /, *args: Any, **kwargs: Any) -> Any:
-    """Run `kernel[grid](*args, **kwargs)`, and write its stores back into NumPy, torch and CuPy arguments.
+def run(kernel: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`wb.run(kernel, grid, *args)` runs `kernel[grid](*args)`, and writes back into NumPy, torch and CuPy arguments.
 
     If it fails, the arguments are as they were. An autotuned kernel runs with its first config, or with `config=`.
+    A host function takes its own arguments and no grid, and its result is returned.
     A Pallas kernel, made by `plgpu.kernel`, has its grid already. It takes None for one, and returns its outputs.
     """
-    if grid is None and is_for_jax(kernel):
+    if args and args[0] is None and is_for_jax(kernel):
         from workbench.runtime.pallas_running import run_pallas
 
-        return run_pallas(kernel, args, kwargs)
-    return (diverted_to.get() or _run_triton)(kernel, grid, *args, **kwargs)
+        return run_pallas(kernel, args[1:], kwargs)
+    if _is_call_of_host(kernel, args):
+        return kernel(*args, **kwargs) if diverted_to.get() else _run_host(kernel, args, kwargs)
+    if not args:
+        raise WorkbenchError("A kernel's grid comes before its arguments: wb.run(kernel, (programs,), x, y).")
+    return (diverted_to.get() or _run_triton)(kernel, *args, **kwargs)
+
+
+def _is_call_of_host(function: Any, args: tuple[Any, ...]) -> bool:
+    """With a grid first, it is taken for a kernel that lacks its decorator."""
+    require_triton()
+    is_grid = bool(args) and isinstance(args[0], tuple) and all(hasattr(length, "__index__") for length in args[0])
+    return not is_grid and is_host_function(function) and not is_for_jax(function)
+
+
+def _run_host(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    launches: list[Launch] = []
+
+    def launcher(bound: Launch) -> None:
+        launches[:] = [bound]
+        _compile_and_launch(bound)
+
+    with launches_diverted(launcher, take_index("config", function, kwargs)):
+        return call_host(function, args, kwargs, launches)
 
 
 def _run_triton(kernel: Any, grid: Any, /, *args: Any, **kwargs: Any) -> None:
@@ -53,6 +76,10 @@ def _run_triton(kernel: Any, grid: Any, /, *args: Any, **kwargs: Any) -> None:
     config = take_index("config", kernel, kwargs)
     bound = bind(kernel, grid, args, kwargs, config)
     check_index("config", config, len(bound.configs))
+    _compile_and_launch(bound)
+
+
+def _compile_and_launch(bound: Launch) -> None:
     (GPU_WORKER if available_gpu() else INTERPRETER_WORKER).start()
     # The interpreter runs much that the compiler refuses, and a kernel should not seem right only for lack of a GPU.
     plan_launch(bound, find_target(default_target())).first_stage  # noqa: B018

@@ -27,22 +27,30 @@ class ValueChoices:
 
     @cached_property
     def by_place(self) -> dict[Place, Value]:
-        """What a line stores, or else the last tensor that it makes, or else one that it reads."""
+        """What a line stores, or else the last tensor that it makes, or else one that it reads.
+
+        A helper's line is inlined at each call, and stands for the first.
+        """
         origins = self.lowering.main_stage.origins
         best: dict[Place, tuple[int, Value]] = {}
+        callers: dict[Place, tuple[Place, ...]] = {}
         for operation in self.lowering.operations:
             made, read = ([value for value in group if value.shape] for group in operation[3:])
             stored = [value for value in read if "ptr" not in value.dtype and value.dtype != "i1"]
             if "store" in operation.name and stored:
                 choice = (3, stored[0])
             elif made:
-                choice = (1 if operation.name.endswith(("convert_layout", "argument")) else 2, made[0])
+                is_only_moved = operation.name.endswith(("convert_layout", "argument", "local_alloc"))
+                choice = (1 if is_only_moved else 2, made[0])
             elif read:
                 choice = (0, read[0])
             else:
                 continue
-            for place in origins[operation.ir_line - 1]:
-                best[place] = choice if choice[0] >= best.get(place, choice)[0] else best[place]
+            origin = origins[operation.ir_line - 1]
+            for depth, place in enumerate(origin):
+                is_first_call = callers.setdefault(place, origin[depth:]) == origin[depth:]
+                if is_first_call and choice[0] >= best.get(place, choice)[0]:
+                    best[place] = choice
         return {place: value for place, (_, value) in best.items()}
 
     @cached_property
