@@ -27,9 +27,8 @@ _fresh = itertools.count(256)
 
 
 def lowered() -> wb.Lowering:
-    """A new size each time, which gives the same code but is in nobody's cache."""
-    a, b, c, *_ = matmul_arguments()
-    return wb.lower(matmul, a, b, c, 16 * next(_fresh), 256, 256, **MATMUL_TILES, target="sm_90")
+    """A new limit on registers each time, which is too high to change the code but is in nobody's cache."""
+    return wb.lower(matmul, *matmul_arguments(), **MATMUL_TILES, maxnreg=next(_fresh), target="sm_90")
 
 
 def knob_to_layouts() -> None:

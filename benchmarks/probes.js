@@ -39,6 +39,28 @@ async function timeToRows(index) {
   return taken;
 }
 
+/** From running some code in a cell to the first frame with its view, and to the cell's end. */
+async function timeCell(index, code) {
+  const cell = jupyterapp.shell.currentWidget.content.widgets[index];
+  cell.model.sharedModel.setSource(code);
+  cell.model.outputs.clear();
+  await new Promise((resolve) => setTimeout(resolve, 2000)); // for the last view's late stages
+
+  const start = performance.now();
+  let end;
+  startCell(index);
+  const finished = window.cellFinished.then(() => {
+    end = performance.now();
+  });
+  const isComing = () => !end || cell.model.outputs.toJSON().some(({ data }) => String(Object.keys(data ?? {})).includes("widget"));
+  while (!cell.node.querySelector(".wb-view") && isComing()) await nextFrame();
+  await afterRendering();
+
+  const onScreen = performance.now();
+  await finished;
+  return [onScreen - start, Math.max(end, onScreen) - start];
+}
+
 /** From choosing a knob's value to the first frame that shows its stage and its layout. */
 async function timeKnob(select, index) {
   const view = select.closest(".wb-view");
