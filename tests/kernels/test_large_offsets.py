@@ -21,6 +21,8 @@ CASES = {
     "softmax_split": (kernels.softmax_split, (2, 9000)),
     "softmax": (kernels.softmax, (8, 1000)),
     "softmax-long": (partial(kernels.softmax, num_warps=32), (2, 33000)),
+    "softmax-ragged": (kernels.softmax, (4, 3001)),
+    "top_k-short": (partial(kernels.top_k, k=2), (32, 100)),
     "top_k_naive": (partial(kernels.top_k_naive, k=5), (2, 300)),
     "top_k_bitonic": (partial(kernels.top_k_bitonic, k=5), (2, 300)),
     "top_k": (partial(kernels.top_k, k=9), (2, 3000)),

@@ -41,12 +41,29 @@ def test_each_rung_lowers_to_layouts_linked_to_its_source(name):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
-@pytest.mark.parametrize("cols", [1000, 32768, 131072])
+@pytest.mark.parametrize("cols", [64, 1000, 32768, 131072])
 def test_softmax(cols, dtype):
     cost = cost_of(kernels.softmax, cols, dtype)
     assert cost.instructions / ELEMENTS <= 16
     assert cost.share_at_least(128) == 1
     assert cost.spill_bytes == 0
+
+
+@pytest.mark.parametrize(
+    ("cols", "dtype", "budget"), [(4097, "float16", 16), (30522, "float32", 16), (50257, "bfloat16", 20)]
+)
+def test_softmax_keeps_wide_accesses_on_ragged_rows(cols, dtype, budget):
+    cost = cost_of(kernels.softmax, cols, dtype)
+    assert cost.instructions / ELEMENTS <= budget
+    assert cost.share_at_least(128) > 0.96  # the rest is the ends, counted as if every thread had one
+    assert cost.spill_bytes == 0
+
+
+@pytest.mark.parametrize(("cols", "shuffles"), [(17, 3), (1000, 0.4)])
+def test_a_short_row_of_softmax_stays_in_a_few_lanes(cols, shuffles):
+    cost = cost_of(kernels.softmax, cols, "float32")
+    assert cost.opcodes["SHFL"] / ELEMENTS <= shuffles
+    assert cost.opcodes["BAR"] == 0
 
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
@@ -101,6 +118,13 @@ def test_top_k_even_at_its_worst(cols, k, dtype):
     assert cost.share_at_least(128) > 0.93  # the rest is the k winners, and the maxima on their way out
     assert passes_of(cost, "load", rows_of(1, dtype).dtype.itemsize) < 1.25
     assert cost.spill_bytes == 0
+
+
+@pytest.mark.parametrize(("cols", "k"), [(8, 2), (100, 1), (256, 2)])
+def test_top_k_of_short_rows(cols, k):
+    cost = cost_of(kernels.top_k, cols, "float32", k)
+    assert cost.instructions / ELEMENTS <= 40
+    assert cost.accesses["load", 32] == 0
 
 
 @pytest.mark.parametrize(("cols", "k"), [(4096, 32), (32768, 64), (131072, 256)])

@@ -82,6 +82,24 @@ def test_long_rows_of_each_type(rng, dtype, num_warps):
     assert_is_softmax(kernels.softmax(x, num_warps=num_warps), x)
 
 
+@pytest.mark.parametrize("softmax", [kernels.softmax, kernels.softmax_split, partial(kernels.softmax, num_warps=1)])
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+@pytest.mark.parametrize("cols", [2049, 4097, 4103])
+def test_ragged_rows_count_each_end_once(rng, softmax, dtype, cols):
+    """Eight rows start at every place in a vector, and nearly all of each one's weight is at its two ends."""
+    x = rng.normal(size=(8, cols)).astype(dtype)
+    x[:, :8] += 9
+    x[:, -8:] += 9
+    assert_is_softmax(softmax(x), x)
+
+
+@pytest.mark.parametrize("num_warps", [None, 1, 32])
+@pytest.mark.parametrize(("rows", "cols"), [(1025, 3), (131, 17), (35, 100), (5, 1001)])
+def test_short_rows_share_a_program(rng, rows, cols, num_warps):
+    x = rng.normal(0, 3, (rows, cols)).astype(np.float32)
+    assert_is_softmax(kernels.softmax(x, num_warps=num_warps), x)
+
+
 def test_parts_of_several_tiles(rng, monkeypatch):
     monkeypatch.setattr("workbench.kernels.split_softmax.MOST_PARTS", 4)
     x = rng.normal(0, 3, (2, 18_000)).astype(np.float32)
@@ -97,8 +115,9 @@ def test_non_finite_rows_are_as_in_jax(rng, softmax, cols):
     assert_is_softmax(y, x)
 
 
-def test_non_finite_rows_in_the_long_kernel(rng):
-    x = non_finite_rows(rng, 50_000)
+@pytest.mark.parametrize("cols", [3001, 50_000, 50_257])
+def test_non_finite_rows_in_the_long_kernel(rng, cols):
+    x = non_finite_rows(rng, cols)
     assert_is_softmax(LONG_KERNEL(x), x)
 
 

@@ -90,9 +90,10 @@ def test_the_ends_of_each_method(rng, cols, k):
     assert_is_top_k(kernels.top_k(x, k), x, k)
 
 
-def test_short_rows_share_a_program(rng):
-    x = rng.normal(size=(37, 60)).astype(np.float32)
-    assert_is_top_k(kernels.top_k(x, 4), x, 4)
+@pytest.mark.parametrize(("cols", "k"), [(3, 1), (17, 5), (60, 4), (256, 8), (257, 8), (1001, 1)])
+def test_short_rows_share_a_program(rng, cols, k):
+    x = np.concatenate([awkward_rows(rng, cols), rng.normal(size=(2048 // cols, cols)).astype(np.float32)])
+    assert_is_top_k(kernels.top_k(x, k), x, k)
 
 
 @each_entry

@@ -14,31 +14,30 @@ import triton
 import triton.language as tl
 
 from workbench.kernels.ranking import Ranking, load_keys, store_keys
-from workbench.kernels.rows import VECTOR_BYTES, AnyArray, Rows, check_knobs
+from workbench.kernels.rows import AnyArray, Rows, check_knobs
 from workbench.kernels.selection import FEWEST_SLOTS, MOST_KEYS, log2, select, store_sorted, threshold_range, warps_for
-from workbench.kernels.sorting_top_k import launch_bitonic
+from workbench.kernels.short_top_k import is_short, launch_short
 from workbench.runtime.outputs import Output
 from workbench.runtime.running import launch
 
-SHORT_ROW = 128
-"""Up to here, sorting costs less than the fixed price of a selection."""
 LARGEST_GROUP = 64
 LONGEST_TOP, LOADED_BY_THREAD = 32768, 128
 """The most elements that one program, and one of its threads, reads to find the top level's maxima."""
 MAXIMA_TILE = 4096
-VECTOR_BITS = tl.constexpr(VECTOR_BYTES * 8)
 
 
 @triton.jit
-def group_maxima(row_ptr: tl.tensor, cols: tl.tensor, GROUP: tl.constexpr, BLOCK: tl.constexpr) -> tl.tensor:
+def group_maxima(
+    row_ptr: tl.tensor, cols: tl.tensor, GROUP: tl.constexpr, BLOCK: tl.constexpr, VECTOR: tl.constexpr
+) -> tl.tensor:
     """The largest key in each of the first BLOCK groups, with each held by one thread only.
 
     A group spans several lanes, and `tl.max` would leave its maximum in all of them, to be counted over and over
     by each. So `tl.max` takes only what one load gave a thread, and `tl.split` deals out the rest.
     """
-    loaded: tl.constexpr = min(GROUP, VECTOR_BITS // row_ptr.dtype.element_ty.primitive_bitwidth)
+    loaded: tl.constexpr = min(GROUP, VECTOR)
     keys = load_keys(row_ptr, tl.arange(0, BLOCK * GROUP), cols)
-    if GROUP > 1:
+    if loaded > 1:
         keys = tl.max(tl.reshape(keys, (keys.numel // loaded, loaded)), axis=1)
 
     for _ in tl.static_range(log2(GROUP // loaded)):
@@ -62,7 +61,7 @@ def maxima_kernel(
     row = (tl.program_id(0) // tiles).to(tl.int64)
     first = tl.program_id(0) % tiles * BLOCK
 
-    maxima = group_maxima(x_ptr + row * cols + first * GROUP, cols - first * GROUP, GROUP, BLOCK)
+    maxima = group_maxima(x_ptr + row * cols + first * GROUP, cols - first * GROUP, GROUP, BLOCK, VECTOR)
     group = first + tl.arange(0, BLOCK)
     store_keys(maxima_ptr + row * groups + group, maxima, group < groups)
 
@@ -77,21 +76,21 @@ def top_k_kernel(
     GROUPS: tl.constexpr,
     BLOCK: tl.constexpr,
     SLOTS: tl.constexpr,
-    VECTOR: tl.constexpr,
+    VECTORS: tl.constexpr,
 ) -> None:
     """Level 0 is the row itself, and each later level holds the maxima of the groups of the one before."""
     row = tl.program_id(0).to(tl.int64)
     top: tl.constexpr = len(level_ptrs) - 1
 
-    cols = lengths[top] // VECTOR * VECTOR
-    maxima = group_maxima(level_ptrs[top] + row * cols, cols, GROUPS[top], BLOCK)
+    cols = lengths[top] // VECTORS[top] * VECTORS[top]
+    maxima = group_maxima(level_ptrs[top] + row * cols, cols, GROUPS[top], BLOCK, VECTORS[top])
     low, high = threshold_range(maxima, SLOTS)
     winners, low = select(maxima, low, high, SLOTS)
 
     # Each winning group has a member that reaches the last threshold, so the next search starts from there.
     for level in tl.static_range(top, -1, -1):
         if GROUPS[level] > 1:
-            cols = lengths[level] // VECTOR * VECTOR
+            cols = lengths[level] // VECTORS[level] * VECTORS[level]
             members = winners[:, None] * GROUPS[level] + tl.arange(0, GROUPS[level])[None, :]
             keys = load_keys(level_ptrs[level] + row * cols, members, cols)
             best, low = select(tl.reshape(keys, (keys.numel,)), low, high, SLOTS)
@@ -113,8 +112,8 @@ def top_k(
     if ranking.is_empty:
         return ranking.result()
 
-    if ranking.rows.length <= max(SHORT_ROW, 2 * ranking.slots):
-        launch_bitonic(ranking)
+    if is_short(ranking):
+        launch_short(ranking)
     else:
         _launch_pyramid(ranking, x, one_launch_up_to, num_warps)
     return ranking.result()
@@ -134,7 +133,12 @@ def _launch_pyramid(ranking: Ranking[Any], x: Any, one_launch_up_to: int, num_wa
     warps = max(warps_for(max(block, slots * max(groups)), slots), top_length // (32 * LOADED_BY_THREAD))
 
     arguments = (ranking.k, tuple(level.array for level in levels), tuple(level.length for level in levels))
-    settings = {"GROUPS": tuple(groups), "BLOCK": block, "SLOTS": slots, "VECTOR": ranking.rows.vector}
+    settings = {
+        "GROUPS": tuple(groups),
+        "BLOCK": block,
+        "SLOTS": slots,
+        "VECTORS": tuple(level.vector for level in levels),
+    }
     launch(top_k_kernel, (ranking.rows.count,), *ranking.outputs, *arguments, **settings, num_warps=num_warps or warps)
 
 

@@ -10,8 +10,19 @@ import numpy as np
 import triton
 import triton.language as tl
 
+from workbench.kernels.folding import FEWEST_LANES, folded
 from workbench.kernels.rows import AnyArray, Rows, check_knobs, rows_of
-from workbench.kernels.softmax_steps import DTYPES, accumulator_of, exp, normalise, summarise, wide_type
+from workbench.kernels.softmax_steps import (
+    DTYPES,
+    absorb,
+    accumulator_of,
+    cut,
+    exp,
+    load_wide,
+    merged,
+    normalise,
+    summarise,
+)
 from workbench.kernels.split_softmax import softmax_split
 from workbench.runtime.arrays import Array
 from workbench.runtime.outputs import Output
@@ -22,8 +33,10 @@ REGISTER_BYTES = 128 * 1024
 MOST_WARPS = 32
 SMALLEST_TILE = 4096
 """Short rows share a program, so that each thread has enough elements to pay for the reductions."""
-THREAD_BYTES = 64
-"""What a thread loads on each trip of a loop: four vectors."""
+LONGEST_NARROW_ROW = 2048
+"""Up to here rows share a program, even if that leaves ragged ones with narrow accesses."""
+VECTORS_A_TRIP = 4
+"""What a thread loads on each trip of a loop."""
 FEW_ROWS = 64
 """Fewer programs than this would leave over half of an H100 idle."""
 
@@ -36,6 +49,7 @@ def softmax_kernel(
     cols: tl.tensor,
     ROWS: tl.constexpr,
     BLOCK: tl.constexpr,
+    WIDTH: tl.constexpr,
     VECTOR: tl.constexpr,
 ) -> None:
     # This changes nothing, but shows the compiler that no row ends in the middle of a vector.
@@ -43,14 +57,14 @@ def softmax_kernel(
 
     # Only a tile's start needs 64 bits. Offsets inside it stay in 32, which halves their registers.
     first_row = tl.program_id(0).to(tl.int64) * ROWS
-    row, col = tl.arange(0, ROWS)[:, None], tl.arange(0, BLOCK)[None, :]
+    row, col = folded(ROWS, BLOCK, WIDTH)
     offsets = row * cols + col
     inside = (row < rows - first_row) & (col < cols)
 
-    x = tl.load(x_ptr + first_row * cols + offsets, mask=inside, other=-float("inf")).to(wide_type(x_ptr.dtype))
-    numerator = exp(x - tl.max(x, axis=1, keep_dims=True))
-    y = numerator * (1 / tl.sum(numerator, axis=1, keep_dims=True))
-    tl.store(y_ptr + first_row * cols + offsets, y, mask=inside)
+    x = load_wide(x_ptr + first_row * cols + offsets, inside).reshape(BLOCK // WIDTH, ROWS, WIDTH)
+    numerator = exp(x - tl.max(tl.max(x, axis=0), axis=1)[None, :, None])
+    y = numerator * (1 / tl.sum(tl.sum(numerator, axis=0), axis=1))[None, :, None]
+    tl.store(y_ptr + first_row * cols + offsets, y.reshape(offsets.shape), mask=inside)
 
 
 @triton.jit
@@ -62,21 +76,23 @@ def long_softmax_kernel(
     BLOCK: tl.constexpr,
     THREADS: tl.constexpr,
     VECTOR: tl.constexpr,
+    RAGGED: tl.constexpr,
 ) -> None:
-    """The first HELD elements stay in registers. The rest are read twice, the second time from L2 if it has room."""
-    cols = cols // VECTOR * VECTOR
-    x_ptr += tl.program_id(0).to(tl.int64) * cols
-    y_ptr += tl.program_id(0).to(tl.int64) * cols
-    rest_largest, rest_total = summarise(x_ptr + HELD, cols - HELD, BLOCK, THREADS, VECTOR)
+    """HELD elements stay in registers. Any more are read twice, the second time from L2 if it has room."""
+    first, cols, ends, is_end = cut(tl.program_id(0).to(tl.int64) * cols, cols, THREADS, VECTOR, RAGGED)
+    x_ends = load_wide(x_ptr + ends, is_end)
+    own_largest, own_total = summarise(x_ptr + first + HELD, cols - HELD, x_ends, BLOCK, VECTOR)
 
     col = tl.arange(0, HELD)
-    x = tl.load(x_ptr + col, eviction_policy="evict_first").to(wide_type(x_ptr.dtype))
-    largest = tl.maximum(rest_largest, tl.max(x, axis=0))
-    numerator = exp(x - largest)
-    total = rest_total * exp(rest_largest - largest) + tl.sum(numerator, axis=0)
-    tl.store(y_ptr + col, numerator * (1 / total), eviction_policy="evict_first")
+    inside = (col < cols) | (not RAGGED)  # other rows come here only if they are longer than HELD
+    x = tl.load(x_ptr + first + col, mask=inside, other=-float("inf"), eviction_policy="evict_first")
+    own_largest, own_total, numerator = absorb(own_largest, own_total, x.to(x_ends.dtype), VECTOR)
+    largest, total = merged(own_largest, own_total)
 
-    normalise(x_ptr + HELD, y_ptr + HELD, cols - HELD, largest, total, BLOCK)
+    y = numerator * (exp(own_largest - largest) * (1 / total))[None, :, None]
+    tl.store(y_ptr + first + col, tl.reshape(y, (HELD,)), mask=inside, eviction_policy="evict_first")
+    tl.store(y_ptr + ends, exp(x_ends - largest) * (1 / total), mask=is_end)
+    normalise(x_ptr + first + HELD, y_ptr + first + HELD, cols - HELD, largest, total, BLOCK)
 
 
 def softmax(x: AnyArray, *, num_warps: int | None = None) -> AnyArray:
@@ -89,24 +105,32 @@ def softmax(x: AnyArray, *, num_warps: int | None = None) -> AnyArray:
 
     y = Output("y", x)
     if not rows.is_empty:
-        (_launch_whole if rows.length <= held else _launch_long)(rows, y.argument, held, num_warps)
+        is_whole = rows.length <= (LONGEST_NARROW_ROW if rows.is_ragged else held)
+        (_launch_whole if is_whole else _launch_long)(rows, y.argument, held, num_warps)
     return cast(AnyArray, y.result())
 
 
 def _launch_whole(rows: Rows, y: Array, held: int, num_warps: int | None) -> None:
     block = triton.next_power_of_2(rows.length)
     tile = max(block, SMALLEST_TILE)
+    warps = num_warps or MOST_WARPS * tile // held  # 32 registers of the row for each thread
 
-    warps = MOST_WARPS * tile // held  # 32 registers of the row for each thread
-    settings = {"ROWS": tile // block, "BLOCK": block, "VECTOR": rows.vector, "num_warps": num_warps or warps}
-    launch(
-        softmax_kernel, (triton.cdiv(rows.count, tile // block),), rows.array, y, rows.count, rows.length, **settings
-    )
+    # The threads that share a row: few, but enough to read a wide stretch, and within one warp if that can hold it.
+    threads = max(FEWEST_LANES, min(block // (4 * rows.vector), 32), 32 * warps * block // tile)
+    width = min(threads * rows.vector, block) if block < tile else block
+
+    settings = {"ROWS": tile // block, "BLOCK": block, "WIDTH": width, "VECTOR": rows.vector, "num_warps": warps}
+    grid = (triton.cdiv(rows.count, tile // block),)
+    launch(softmax_kernel, grid, rows.array, y, rows.count, rows.length, **settings)
 
 
 def _launch_long(rows: Rows, y: Array, held: int, num_warps: int | None) -> None:
-    """With one program on each multiprocessor, the fewest rows compete for the L2 cache."""
-    warps = num_warps or MOST_WARPS
-    block = 32 * warps * THREAD_BYTES // rows.array.itemsize
-    settings = {"HELD": held * warps // MOST_WARPS, "BLOCK": block, "THREADS": 32 * warps, "VECTOR": rows.vector}
-    launch(long_softmax_kernel, (rows.count,), rows.array, y, rows.length, **settings, num_warps=warps)
+    """The longest rows get a multiprocessor each, so that the fewest compete for the L2 cache."""
+    vector = rows.widest_vector
+    wanted = min(triton.next_power_of_2(rows.length // vector) * vector, held)
+    warps = num_warps or MOST_WARPS * wanted // held
+
+    threads = 32 * warps
+    settings = {"HELD": held * warps // MOST_WARPS, "BLOCK": threads * VECTORS_A_TRIP * vector, "THREADS": threads}
+    settings |= {"VECTOR": vector, "RAGGED": rows.is_ragged, "num_warps": warps}
+    launch(long_softmax_kernel, (rows.count,), rows.array, y, rows.length, **settings)

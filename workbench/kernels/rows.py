@@ -40,7 +40,16 @@ class Rows:
         Triton notes only whether an integer is a multiple of 16. A kernel tells it of a smaller factor by writing
         `cols // VECTOR * VECTOR`, which changes no value.
         """
-        return math.gcd(self.length, VECTOR_BYTES // self.array.itemsize)
+        return math.gcd(self.length, self.widest_vector)
+
+    @property
+    def widest_vector(self) -> int:
+        return VECTOR_BYTES // self.array.itemsize
+
+    @property
+    def is_ragged(self) -> bool:
+        """Whether some rows start in the middle of a 16-byte vector."""
+        return self.vector < self.widest_vector
 
 
 def rows_of(x: Any, operation: str, dtypes: Collection[str]) -> Rows:

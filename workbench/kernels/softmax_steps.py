@@ -21,7 +21,7 @@ def accumulator_of(dtype: str) -> str:
 
 @triton.constexpr_function
 def wide_type(pointer: tl.dtype) -> tl.dtype:
-    return tl.float64 if pointer.element_ty == tl.float64 else tl.float32
+    return tl.float64 if pointer.scalar.element_ty == tl.float64 else tl.float32
 
 
 @triton.constexpr_function
@@ -37,6 +37,12 @@ def exp(x: tl.tensor) -> tl.tensor:
 
 
 @triton.jit
+def load_wide(pointers: tl.tensor, mask: tl.tensor) -> tl.tensor:
+    """Elements in the type that the arithmetic is done in. Those masked off are -inf, and so add nothing."""
+    return tl.load(pointers, mask=mask, other=-float("inf")).to(wide_type(pointers.dtype))
+
+
+@triton.jit
 def merged(largest: tl.tensor, total: tl.tensor) -> tuple[tl.tensor, tl.tensor]:
     """One summary from a vector of them."""
     overall = tl.max(largest, axis=0)
@@ -44,25 +50,45 @@ def merged(largest: tl.tensor, total: tl.tensor) -> tuple[tl.tensor, tl.tensor]:
 
 
 @triton.jit
+def cut(
+    start: tl.tensor, cols: tl.tensor, THREADS: tl.constexpr, VECTOR: tl.constexpr, RAGGED: tl.constexpr
+) -> tl.tuple:
+    """Cut the `cols` elements from `start` on into a run of whole vectors, and the few ends on either side of it.
+
+    A vector must lie at a multiple of its size, so a row of 50,257 taken as it comes would move an element at a time.
+    Gives the run's start and length, and for each thread the offset of one end and whether there is one.
+    """
+    first = tl.cdiv(start, VECTOR) * VECTOR
+    before = (first - start).to(tl.int32) if RAGGED else 0
+    length = (cols - before) // VECTOR * VECTOR  # never negative, since Triton's division rounds towards 0
+
+    thread = tl.arange(0, THREADS)
+    col = tl.where(thread < before, thread, length + thread)
+    return first, length, start + col, (col < cols) & RAGGED
+
+
+@triton.jit
+def absorb(largest: tl.tensor, total: tl.tensor, x: tl.tensor, VECTOR: tl.constexpr) -> tl.tuple:
+    """Each thread's summary with its share of `x` taken in, and the exponentials of that share."""
+    x = tl.reshape(x, (x.numel // (largest.numel * VECTOR), largest.numel, VECTOR))  # as the load dealt it out
+
+    new_largest = tl.maximum(largest, tl.max(tl.max(x, axis=2), axis=0))
+    numerator = exp(x - new_largest[None, :, None])
+    total = total * exp(largest - new_largest) + tl.sum(tl.sum(numerator, axis=2), axis=0)
+    return new_largest, total, numerator
+
+
+@triton.jit
 def summarise(
-    x_ptr: tl.tensor, cols: tl.tensor, BLOCK: tl.constexpr, THREADS: tl.constexpr, VECTOR: tl.constexpr
+    x_ptr: tl.tensor, cols: tl.tensor, ends: tl.tensor, BLOCK: tl.constexpr, VECTOR: tl.constexpr
 ) -> tuple[tl.tensor, tl.tensor]:
-    """The summary of `cols` elements. Each thread keeps its own until the end, so none waits for another."""
-    wide: tl.constexpr = wide_type(x_ptr.dtype)
-    largest = tl.full((THREADS,), floor_of(wide), wide)
-    total = tl.zeros((THREADS,), wide)
+    """A summary for each thread, of its end and its share of `cols` elements. No thread waits for another."""
+    largest = tl.maximum(ends, floor_of(ends.dtype))
+    total = exp(ends - largest)
 
     for start in range(0, cols, BLOCK):
         col = start + tl.arange(0, BLOCK)
-        x = tl.load(x_ptr + col, mask=col < cols, other=-float("inf")).to(wide)
-        x = tl.reshape(x, (BLOCK // (THREADS * VECTOR), THREADS, VECTOR))  # as the load dealt it out
-
-        new_largest = tl.maximum(largest, tl.max(tl.max(x, axis=2), axis=0))
-        numerator = exp(x - new_largest[None, :, None])
-        total = total * exp(largest - new_largest) + tl.sum(tl.sum(numerator, axis=2), axis=0)
-        largest = new_largest
-
-    largest, total = merged(largest, total)
+        largest, total, _ = absorb(largest, total, load_wide(x_ptr + col, col < cols), VECTOR)
     return largest, total
 
 

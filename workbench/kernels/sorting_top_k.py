@@ -75,17 +75,12 @@ def top_k_bitonic(x: AnyArray, k: int) -> tuple[AnyArray, AnyArray]:
     """
     ranking = Ranking(x, k)
     if not ranking.is_empty:
-        launch_bitonic(ranking)
+        rows, slots = ranking.rows, ranking.slots
+        tile = max(1024, 2 * slots)
+        block = min(tile, max(slots, triton.next_power_of_2(rows.length)))
+
+        arguments = (rows.array, *ranking.outputs, rows.count, rows.length, ranking.k)
+        settings = {"ROWS": tile // block, "BLOCK": block, "SLOTS": slots, "LOOPS": rows.length > block}
+        grid = (triton.cdiv(rows.count, tile // block),)
+        launch(bitonic_top_k_kernel, grid, *arguments, **settings, num_warps=tile // 256)
     return ranking.result()
-
-
-def launch_bitonic(ranking: Ranking[AnyArray]) -> None:
-    rows, slots = ranking.rows, ranking.slots
-    tile = max(1024, 2 * slots)
-    block = min(tile, max(slots, triton.next_power_of_2(rows.length)))
-
-    arguments = (rows.array, *ranking.outputs, rows.count, rows.length, ranking.k)
-    settings = {"ROWS": tile // block, "BLOCK": block, "SLOTS": slots, "LOOPS": rows.length > block}
-    launch(
-        bitonic_top_k_kernel, (triton.cdiv(rows.count, tile // block),), *arguments, **settings, num_warps=tile // 256
-    )

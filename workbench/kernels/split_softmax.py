@@ -6,7 +6,7 @@ import triton
 import triton.language as tl
 
 from workbench.kernels.rows import AnyArray, rows_of
-from workbench.kernels.softmax_steps import DTYPES, accumulator_of, merged, normalise, summarise
+from workbench.kernels.softmax_steps import DTYPES, accumulator_of, cut, exp, load_wide, merged, normalise, summarise
 from workbench.runtime.outputs import Output
 from workbench.runtime.running import launch
 
@@ -16,9 +16,8 @@ MOST_PARTS = 1024
 
 
 @triton.jit
-def own_part(cols: tl.tensor, span: tl.tensor, VECTOR: tl.constexpr) -> tuple[tl.tensor, tl.tensor]:
+def own_part(cols: tl.tensor, span: tl.tensor) -> tuple[tl.tensor, tl.tensor]:
     """Where in the array this program's part starts, and its length. The last parts of a row may be empty."""
-    cols = cols // VECTOR * VECTOR
     start = tl.minimum(tl.program_id(1).to(tl.int64) * span, cols).to(tl.int32)
     return tl.program_id(0).to(tl.int64) * cols + start, tl.minimum(span, cols - start)
 
@@ -33,9 +32,12 @@ def summarise_parts_kernel(
     BLOCK: tl.constexpr,
     THREADS: tl.constexpr,
     VECTOR: tl.constexpr,
+    RAGGED: tl.constexpr,
 ) -> None:
-    start, length = own_part(cols, span, VECTOR)
-    largest, total = summarise(x_ptr + start, length, BLOCK, THREADS, VECTOR)
+    start, length = own_part(cols, span)
+    first, length, ends, is_end = cut(start, length, THREADS, VECTOR, RAGGED)
+    largest, total = summarise(x_ptr + first, length, load_wide(x_ptr + ends, is_end), BLOCK, VECTOR)
+    largest, total = merged(largest, total)
 
     part = tl.program_id(0).to(tl.int64) * tl.num_programs(1) + tl.program_id(1)
     tl.store(largest_ptr + part, largest)
@@ -52,13 +54,17 @@ def normalise_parts_kernel(
     span: tl.tensor,
     BLOCK: tl.constexpr,
     PARTS: tl.constexpr,
+    THREADS: tl.constexpr,
     VECTOR: tl.constexpr,
+    RAGGED: tl.constexpr,
 ) -> None:
     parts = tl.program_id(0).to(tl.int64) * PARTS + tl.arange(0, PARTS)
     largest, total = merged(tl.load(largest_ptr + parts), tl.load(total_ptr + parts))
 
-    start, length = own_part(cols, span, VECTOR)
-    normalise(x_ptr + start, y_ptr + start, length, largest, total, BLOCK)
+    start, length = own_part(cols, span)
+    first, length, ends, is_end = cut(start, length, THREADS, VECTOR, RAGGED)
+    tl.store(y_ptr + ends, exp(load_wide(x_ptr + ends, is_end) - largest) * (1 / total), mask=is_end)
+    normalise(x_ptr + first, y_ptr + first, length, largest, total, BLOCK)
 
 
 def softmax_split(x: AnyArray) -> AnyArray:
@@ -71,8 +77,9 @@ def softmax_split(x: AnyArray) -> AnyArray:
 
         wide = accumulator_of(rows.array.dtype)
         summaries = [Output(name, x, grid, wide).argument for name in ("largest", "total")]
-        settings = {"BLOCK": TILE, "VECTOR": rows.vector, "num_warps": WARPS}
-        launch(summarise_parts_kernel, grid, rows.array, *summaries, rows.length, span, THREADS=32 * WARPS, **settings)
+        settings = {"BLOCK": TILE, "THREADS": 32 * WARPS, "num_warps": WARPS}
+        settings |= {"VECTOR": rows.widest_vector, "RAGGED": rows.is_ragged}
+        launch(summarise_parts_kernel, grid, rows.array, *summaries, rows.length, span, **settings)
         launch(
             normalise_parts_kernel, grid, rows.array, *summaries, y.argument, rows.length, span, PARTS=parts, **settings
         )
