@@ -1,5 +1,7 @@
 """The FFT's layouts are the compiler's choice, so these tests hold it to the ones that the design counts on."""
 
+import re
+
 import pytest
 from jax import ShapeDtypeStruct
 
@@ -80,6 +82,11 @@ def test_radix_2_exchanges_far_more_than_radix_16():
 def test_the_dot_rung(precision, uses_tensor_cores):
     lowering = wb.lower(kernels.fft_dot, ShapeDtypeStruct((1, 256), "complex64"), precision=precision, target="sm_90")
     assert ("mma.sync" in lowering.stages["ptx"].text) == uses_tensor_cores
+
+
+def test_the_dot_rung_on_amd():
+    lowering = wb.lower(kernels.fft_dot, ShapeDtypeStruct((1, 256), "complex64"), target="gfx942")
+    assert re.search(r"v_mfma_f32_\w+bf16", lowering.stages["amdgcn"].text)
 
 
 @pytest.mark.parametrize("name", ["fft", "rfft", "fft_naive", "fft_conv", "fft_conv_prepared", "fft_conv_unfused"])

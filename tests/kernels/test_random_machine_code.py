@@ -39,10 +39,18 @@ def test_a_rotation_is_one_shift_or_one_multiplication(multiplied, shifts):
     )
 
 
-def test_philox_keeps_wide_stores_for_an_odd_count():
-    lowering = cost_of(kernels.philox_tuned, COUNT + 1).launches[0].lowering
-    assert "STG.E.128" in lowering.stages["sass"].text
+@pytest.mark.parametrize("generator", ["threefry", "philox"])
+def test_an_odd_count_keeps_wide_stores(generator):
+    lowering = cost_of(kernels.normal, COUNT + 1, generator=generator).launches[0].lowering
+    assert lowering.stages["sass"].text.count("STG.E.128") == 4
     assert lowering.resources.shared_bytes == 0
+
+
+@pytest.mark.parametrize(
+    ("target", "stage", "logarithm"), [("sm_90", "sass", "MUFU.LG2"), ("gfx942", "amdgcn", "v_log_f32")]
+)
+def test_normal_uses_the_hardwares_logarithm(target, stage, logarithm):
+    assert logarithm in wb.lower(kernels.normal, 0, 4096, target=target).stages[stage].text
 
 
 @pytest.mark.parametrize("family", ["threefry", "philox"])

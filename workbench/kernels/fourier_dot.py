@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 import triton
 import triton.language as tl
+from triton.language.extra import libdevice
 
 from workbench.errors import WorkbenchError
 from workbench.kernels.fourier_complex import load_complex, minus, multiply, store_complex
 from workbench.kernels.fourier_plans import checked_warps, constant, rows_and_length, signal, unit_roots
+from workbench.kernels.vendors import is_amd
 from workbench.runtime.arrays import Array
 from workbench.runtime.outputs import Output, as_pairs
 from workbench.runtime.running import launch
@@ -59,10 +61,13 @@ def load_matrix(ptr: tl.tensor, ROWS: tl.constexpr, COLS: tl.constexpr) -> tl.tu
 def complex_dot(
     a_real: tl.tensor, a_imag: tl.tensor, b_real: tl.tensor, b_imag: tl.tensor, PRECISION: tl.constexpr
 ) -> tl.tuple:
-    real = tl.dot(a_real, b_real, input_precision=PRECISION)
-    real = tl.dot(minus(a_imag), b_imag, real, input_precision=PRECISION)
-    imag = tl.dot(a_real, b_imag, input_precision=PRECISION)
-    imag = tl.dot(a_imag, b_real, imag, input_precision=PRECISION)
+    # AMD's way to come close to float32 is to split each factor in three bfloat16, and take six products.
+    SPLIT: tl.constexpr = "bf16x6" if PRECISION == "tf32x3" and is_amd(libdevice) else PRECISION
+
+    real = tl.dot(a_real, b_real, input_precision=SPLIT)
+    real = tl.dot(minus(a_imag), b_imag, real, input_precision=SPLIT)
+    imag = tl.dot(a_real, b_imag, input_precision=SPLIT)
+    imag = tl.dot(a_imag, b_real, imag, input_precision=SPLIT)
     return real, imag
 
 
@@ -71,7 +76,7 @@ def fft_dot(x: Any, *, precision: str = "tf32x3", num_warps: int | None = None) 
 
     A tensor core keeps 10 bits of each factor's mantissa. "tf32" accepts that; "tf32x3" splits each factor in two
     and takes three products, which comes close to float32; "ieee" uses no tensor core. The interpreter computes
-    all three in float32, so only a GPU shows the difference.
+    all three in float32, so only a GPU shows the difference. AMD has no "tf32x3", and gets "bf16x6" for it.
     """
     source = signal("fft_dot", "x", x, ("complex64",))
     rows, length = rows_and_length("fft_dot", source.shape, SHORTEST, LONGEST)

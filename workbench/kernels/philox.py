@@ -57,6 +57,18 @@ def philox_simple_kernel(
     tl.store(out_ptr + index, distributed(bits, DISTRIBUTION), mask=index < count)
 
 
+@triton.jit
+def philox_block(key0: tl.tensor, key1: tl.tensor, start: tl.tensor, BLOCK: tl.constexpr) -> tl.tensor:
+    """The bits of BLOCK elements, from element `start` on."""
+    first = start >> 2
+    low, high = first.to(tl.uint32) + tl.arange(0, BLOCK // 4), (first >> 32).to(tl.uint32)
+    zero = tl.zeros((), tl.uint32)
+    x0, x1, x2, x3 = philox4x32(key0, key1, low, high, zero, zero)
+
+    # A join adds a last axis within each thread, so a counter's four words become one 128-bit store with no shuffle.
+    return tl.join(tl.join(x0, x2), tl.join(x1, x3)).reshape(BLOCK)
+
+
 @triton.jit(do_not_specialize=["key0", "key1"])
 def philox_kernel(
     out_ptr: tl.tensor,
@@ -67,21 +79,16 @@ def philox_kernel(
     DISTRIBUTION: tl.constexpr,
     RAGGED: tl.constexpr,
 ) -> None:
-    first = tl.program_id(0).to(tl.int64) * (BLOCK // 4)
-    low, high = first.to(tl.uint32) + tl.arange(0, BLOCK // 4), (first >> 32).to(tl.uint32)
-    zero = tl.zeros((), tl.uint32)
-    x0, x1, x2, x3 = philox4x32(key0, key1, low, high, zero, zero)
-
-    # A join adds a last axis within each thread, so a counter's four words become one 128-bit store with no shuffle.
-    numbers = distributed(tl.join(tl.join(x0, x2), tl.join(x1, x3)).reshape(BLOCK), DISTRIBUTION)
+    start = tl.program_id(0).to(tl.int64) * BLOCK
     offsets = tl.arange(0, BLOCK)
-    remaining = tl.minimum(count - 4 * first, BLOCK).to(tl.int32)
+    remaining = tl.minimum(count - start, BLOCK).to(tl.int32)
 
-    # A mask that may end inside a vector makes every store 32 bits wide, so then only the last block has one.
+    # Only the last block has a mask, as in `threefry_kernel`.
     if RAGGED and remaining == BLOCK:
-        tl.store(out_ptr + 4 * first + offsets, numbers)
+        tl.store(out_ptr + start + offsets, distributed(philox_block(key0, key1, start, BLOCK), DISTRIBUTION))
     else:
-        tl.store(out_ptr + 4 * first + offsets, numbers, mask=offsets < remaining)
+        numbers = distributed(philox_block(key0, key1, start, BLOCK), DISTRIBUTION)
+        tl.store(out_ptr + start + offsets, numbers, mask=offsets < remaining)
 
 
 def philox_simple(seed: Any, shape: Shape, *, distribution: str = "bits", like: Any = None, BLOCK: int = 128) -> Any:
@@ -94,8 +101,7 @@ def philox_tuned(
 ) -> Any:
     """The same stream from a quarter of the encryptions."""
     request = Request(seed, shape, distribution, like)
-    is_ragged = request.count % 16 != 0  # Triton notes only whether an integer is a multiple of 16
-    return _generate(philox_kernel, request, BLOCK, RAGGED=is_ragged, num_warps=num_warps)
+    return _generate(philox_kernel, request, BLOCK, RAGGED=request.is_ragged, num_warps=num_warps)
 
 
 def _generate(kernel: Any, request: Request, block: int, **settings: Any) -> Any:

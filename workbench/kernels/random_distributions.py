@@ -4,6 +4,8 @@ import triton
 import triton.language as tl
 from triton.language.extra import libdevice
 
+from workbench.kernels.vendors import is_amd
+
 RESULT_TYPES = {"bits": "uint32", "uniform": "float32", "normal": "float32"}
 
 # Giles's polynomials for erfinv(x) / x in single precision, highest power first. XLA uses the same two.
@@ -39,11 +41,17 @@ def to_normal(bits: tl.tensor) -> tl.tensor:
     x = to_uniform(bits) * 2.0 - (1.0 - 2.0**-24)
 
     # The minimum changes no value. It keeps the square out of a fused multiply-add, to round as JAX 0.11 does.
-    w = -0.6931471805599453 * libdevice.fast_log2f(1.0 - tl.minimum(x * x, 1.0))
+    w = -0.6931471805599453 * quick_log2(1.0 - tl.minimum(x * x, 1.0))
 
     # Some lane of a warp is often in a tail, so both polynomials cost less than a branch would.
     ratio = tl.where(w < 5.0, polynomial(w - 2.5, CENTRE), polynomial(tl.sqrt(w) - 3.0, TAILS))
     return 1.4142135623730951 * ratio * x
+
+
+@triton.jit
+def quick_log2(x: tl.tensor) -> tl.tensor:
+    """The hardware's own logarithm. That is what `tl.log2` is on AMD, but on NVIDIA it is a long polynomial."""
+    return tl.log2(x) if is_amd(libdevice) else libdevice.fast_log2f(x)
 
 
 @triton.jit

@@ -28,6 +28,7 @@ class Request:
         self.seed = checked_seed(seed)
         lengths = checked_shape(shape)
         self.count = math.prod(lengths)
+        self.is_ragged = self.count % 16 != 0  # Triton notes only whether an integer is a multiple of 16
         name, model = ("seed", self.seed) if like is None and not isinstance(self.seed, int) else ("like", like)
         if model is not None:
             required_array(name, model)

@@ -67,14 +67,22 @@ def threefry_kernel(
     powers: tl.tuple,
     BLOCK: tl.constexpr,
     DISTRIBUTION: tl.constexpr,
+    RAGGED: tl.constexpr,
 ) -> None:
     # A block never crosses a multiple of 2^32, so the high word is the same for all of it and the rest is 32-bit.
     start = tl.program_id(0).to(tl.int64) * BLOCK
     offsets = tl.arange(0, BLOCK)
-    x0, x1 = threefry2x32(key0, key1, (start >> 32).to(tl.uint32), start.to(tl.uint32) + offsets, powers)
-
+    high, low = (start >> 32).to(tl.uint32), start.to(tl.uint32) + offsets
     remaining = tl.minimum(count - start, BLOCK).to(tl.int32)
-    tl.store(out_ptr + start + offsets, distributed(x0 ^ x1, DISTRIBUTION), mask=offsets < remaining)
+
+    # A mask that may end inside a vector makes every store 32 bits wide, so then only the last block has one. Each
+    # branch makes its own numbers: were they shared, they would reach the stores' layout through shared memory.
+    if RAGGED and remaining == BLOCK:
+        x0, x1 = threefry2x32(key0, key1, high, low, powers)
+        tl.store(out_ptr + start + offsets, distributed(x0 ^ x1, DISTRIBUTION))
+    else:
+        x0, x1 = threefry2x32(key0, key1, high, low, powers)
+        tl.store(out_ptr + start + offsets, distributed(x0 ^ x1, DISTRIBUTION), mask=offsets < remaining)
 
 
 @triton.jit(do_not_specialize=["key0", "key1"])
@@ -132,7 +140,7 @@ def threefry_tuned(
     settings = {"BLOCK": BLOCK, "DISTRIBUTION": distribution, "num_warps": num_warps}
 
     if _jax_setting("jax_threefry_partitionable") if partitionable is None else partitionable:
-        launch(threefry_kernel, block_grid(count, BLOCK), out, count, *cipher, **settings)
+        launch(threefry_kernel, block_grid(count, BLOCK), out, count, *cipher, **settings, RAGGED=request.is_ragged)
     elif count <= LONGEST_LEGACY_STREAM:
         half = triton.cdiv(count, 2)
         launch(threefry_legacy_kernel, block_grid(half, BLOCK), out, count, half, *cipher, **settings)
