@@ -52,6 +52,9 @@ def test_many_steps_get_a_slider_and_play_stops_at_the_end(show, page):
     expect(play).to_have_attribute("aria-pressed", "false")
     expect(view.get_by_label("+ k2: 6b200159")).to_have_count(1)
 
+    view.get_by_label("Next step").click()
+    expect(slider).to_have_value("0")
+
 
 def test_the_learner_types_input_and_python_follows_the_step(lab):
     lab.open(

@@ -78,7 +78,7 @@ def softmax(x: Any = None, tile: int | None = None, *, dtype: str = "float32", l
 
     last = steps[-1]
     result, naive = np.exp(row - last.largest) / last.total, np.exp(row) / last.naive_total
-    words = f"Read the row again and write exp(x - {short(last.largest)}) / {short(last.total)}."
+    words = f"Read the row again and write exp(x - {short(last.largest, 4)}) / {short(last.total)}."
     words += f" The naive form writes exp(x) / {short(last.naive_total)}."
     steps.append(Running("divide", words, last.largest, last.total, 1, last.naive_total))
 
@@ -96,11 +96,11 @@ def _after_tile(before: Running, number: int, values: NDArray[Any]) -> Running:
     total, naive_total = before.total * rescale + added, before.naive_total + np.exp(values).sum()
 
     if largest == before.largest:
-        words = f"The maximum stays {short(largest)}, so the sum needs no rescaling."
+        words = f"The maximum stays {short(largest, 4)}, so the sum needs no rescaling."
     elif before.largest == -np.inf:
-        words = f"The first maximum is {short(largest)}."
+        words = f"The first maximum is {short(largest, 4)}."
     else:
-        words = f"The maximum rises to {short(largest)}, so the sum so far shrinks by a factor of {short(rescale)}."
+        words = f"The maximum rises to {short(largest, 4)}, so the sum so far shrinks by a factor of {short(rescale)}."
     words += f" Tile {number} adds {short(added)}, which makes {short(total)}."
     if np.isinf(naive_total) and not np.isinf(before.naive_total):
         words += " The naive sum overflows here."

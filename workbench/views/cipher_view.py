@@ -1,5 +1,7 @@
 """A cipher's rounds: the operations of one, a flipped bit spreading through all, and the avalanche of every bit."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from workbench.algorithms.ciphers import Operation, Round
@@ -104,16 +106,22 @@ def _draw_circuit(scene: Scene, layer: Layer, this: Round, number: int) -> None:
     columns = max(column for _, column, _ in places.values()) + 1
     width, height = GATE
 
+    across, down = (CIRCUIT_WIDTH - width) / max(columns - 1, 1), CIRCUIT_HEIGHT / len(this.before)
+
     def corner(operation: Operation) -> tuple[float, float]:
         _, column, row = places[id(operation)]
-        across, down = (CIRCUIT_WIDTH - width) / max(columns - 1, 1), CIRCUIT_HEIGHT / len(this.before)
         return LEFT + column * across, CIRCUIT_TOP + (row + 0.5) * down - height / 2 + 12
 
     names = {key: f"{number} {index}" for index, key in enumerate(places)}
     for operation, _, _ in places.values():
         x, y = corner(operation)
         for source_x, source_y in map(corner, operation.inputs):
-            layer.wire(source_x + width, source_y + height / 2, x, y + height / 2, IN_A_THREAD)
+            start, end = (source_x + width, source_y + height / 2), (x, y + height / 2)
+            # A wire that skips a column runs between the rows, or it would seem to enter the boxes there.
+            between = start[1] - down / 2
+            bends = [(start[0] + 40, between), (x - 40, between)] if x - source_x > 1.5 * across else []
+            for here, there in pairwise([start, *bends, end]):
+                layer.wire(*here, *there, IN_A_THREAD)
 
     for key, (operation, _, _) in places.items():
         (x, y), value = corner(operation), f"{operation.value[0]:08x}"

@@ -111,7 +111,8 @@ class SoftmaxView(AlgorithmView[OnlineSoftmax]):
         for row, number in enumerate((now.largest, now.rescale, now.total, now.naive_total)):
             broken = row == 3 and np.isinf(number)
             ink = ALARM if broken else FAINT_INK if row == 1 and number == 1 else INK
-            layer.text(left + 5, TABLE + LINE * row, short(number), size, ink, bold=bool(broken))
+            text = short(number, 3 if row else 4).replace("e+", "e")
+            layer.text(left + 5, TABLE + LINE * row, text, size, ink, bold=bool(broken))
 
     def _draw_result(self, layer: Layer, result: NDArray[Any], top: float) -> None:
         tallest, floor = float(self.algorithm.result.max()), top + RESULT_HEIGHT

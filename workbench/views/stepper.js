@@ -20,7 +20,7 @@ export class Stepper {
   #onStep;
 
   #back = button("‹", "Previous step", () => this.go(this.index - 1));
-  #forward = button("›", "Next step", () => this.go(this.index + 1));
+  #forward = button("›", "Next step", () => this.go((this.index + 1) % this.#steps.length));
   #play = button("Play", "Play", () => (this.#timer ? this.#pause() : this.#resume()));
   #tabs = new Tabs((index) => this.go(index));
   #slider = Object.assign(element("input"), { type: "range", ariaLabel: "Step" });
