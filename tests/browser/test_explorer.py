@@ -126,6 +126,20 @@ widget._widget_script = lambda name: "await new Promise((resolve) => setTimeout(
     expect(explorer.summary).to_contain_text("1 warp")
 
 
+def test_running_a_cell_again_closes_its_widgets_unless_another_cell_shows_them(lab):
+    lab.open(KERNEL, "view", "from ipywidgets.widgets.widget import _instances; print(len(_instances))")
+    lab.run(0)
+    first = Explorer(lab.run(1))
+    for _ in range(3):
+        latest = Explorer(lab.run(0))
+    expect(lab.run(2)).to_have_text("4")  # two views, each with ipywidgets' own layout
+
+    for view in (first, latest):
+        view.root.get_by_label("num_warps").select_option("1")
+        expect(view.summary).to_contain_text("× 1 warp")
+        expect(view.stage).to_have_css("overflow-y", "auto")
+
+
 def test_an_interrupted_compile_leaves_the_notebook_working(lab):
     endless = KERNEL.replace("    x = ", "    for _ in tl.static_range(10**12): pass\n    x = ")
     lab.open("kept = 7", endless.replace("view =", "print('started', flush=True)\nview ="), KERNEL + ", kept")
@@ -187,6 +201,8 @@ def test_a_diff(page, tmp_path):
     expect(page.locator(".wb-removed").first).to_contain_text("warpsPerCTA = [4]")
     expect(page.locator(".wb-added").first).to_contain_text("warpsPerCTA = [1]")
     expect(page.locator(".wb-panel-summary")).to_contain_text(["4 warps", "1 warp"])
+    page.get_by_role("button", name="next change").click()
+    expect(page.get_by_text("change 2 of")).to_be_visible()
 
     page.get_by_role("tab", name="TTIR").click()
     expect(page.locator(".wb-resources")).to_have_text("TTIR: the same")

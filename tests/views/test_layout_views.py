@@ -146,3 +146,10 @@ def test_the_playground_changes_from_python_and_keeps_its_layout_on_an_error():
 
     playground.set("WGMMA_LAYOUT", (64, 80))
     assert playground.layout == wb.layout("WGMMA_LAYOUT", (64, 80))
+
+
+def test_a_vector_is_wrapped_alike_on_both_sides_of_a_conversion_and_in_its_map():
+    runs = "#ttg.blocked<{{sizePerThread = [{}], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}}>"
+    state = wb.conversion(runs.format(1), runs.format(4), shape=(1024,)).view().state()
+    grids = [state["map"], *(side["panel"]["tensor"] for side in state["sides"])]
+    assert len({grid["arrangement"]["columns"] for grid in grids}) == 1

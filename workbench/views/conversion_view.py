@@ -10,7 +10,7 @@ from workbench.views.base import State, View
 from workbench.views.drawing import INK, Drawing, padded, paragraph, side_by_side, stacked
 from workbench.views.grid import Colouring, Digit, Grid
 from workbench.views.grid_drawing import grid_drawing
-from workbench.views.layout_panel import GAP, MARGIN, PAIR_ROOM, heights, panel_state
+from workbench.views.layout_panel import GAP, MARGIN, PAIR_ROOM, PAIR_RUN, heights, panel_state
 from workbench.views.layout_view import pair_drawing, title_of
 
 MAP_ROOM = Size(PAIR_ROOM.width, 200)
@@ -52,7 +52,7 @@ class ConversionView(View):
         crossed = self.conversion.by_element
         colourings = {"crossing": Colouring(Digit(1), COLOURS)}
         numbers = crossed.reshape(-1, 1).astype(np.int32)
-        return Grid("What each element crosses", arrange(crossed.shape, MAP_ROOM), numbers, colourings)
+        return Grid("What each element crosses", arrange(crossed.shape, PAIR_ROOM, PAIR_RUN), numbers, colourings)
 
     def _legend(self) -> list[tuple[str, str]]:
         tallies = zip(COLOURS, self.conversion.counts.items(), strict=True)

@@ -24,6 +24,7 @@ export default {
   /** @param {{model: Model<State>, el: HTMLElement}} context */
   render({ model, el }) {
     const summary = element("span", "wb-resources");
+    const place = element("span", "wb-control");
     const next = element("button", "wb-button", "next change");
     const panes = model.get("titles").map((title) => new CodePane(title, { decorate: () => "" }));
     const tabs = new StageTabs((name) => {
@@ -31,13 +32,21 @@ export default {
       model.save_changes();
     });
 
-    /** @type {number[]} The first row of each run of changed rows. */
+    /** @type {[first: number, stop: number][]} The runs of changed rows. */
     let changes = [];
     /** @param {number} after */
     function goToChange(after) {
-      const target = panes[0].rows[changes.find((index) => index > after) ?? changes[0]];
-      panes[0].cursor = panes[0].rows.indexOf(target);
-      for (const pane of panes) pane.reveal((row) => row === pane.rows[panes[0].cursor]);
+      const number = Math.max(
+        0,
+        changes.findIndex(([first]) => first > after),
+      );
+      const [first, stop] = changes[number] ?? [-1, -1];
+      place.textContent = changes.length ? `change ${number + 1} of ${changes.length}` : "";
+      panes[0].cursor = first;
+      for (const pane of panes) {
+        const rows = new Set(pane.rows.slice(first, stop));
+        pane.reveal((row) => rows.has(row));
+      }
     }
 
     function update() {
@@ -47,12 +56,11 @@ export default {
       if (!stage) return;
 
       const pairs = integers(stage.pairs);
-      const isSame = (/** @type {number} */ index) => index < 0 || pairs[3 * index + 2] === 1;
       panes.forEach((pane, side) => {
         const listing = new Listing(stage.sides[side]);
         pane.show(sideRows(listing, pairs, side), listing);
       });
-      changes = panes[0].rows.flatMap((_, index) => (!isSame(index) && isSame(index - 1) ? [index] : []));
+      changes = changedRuns(pairs);
       summary.textContent = stage.summary;
       next.hidden = changes.length === 0;
       goToChange(-1);
@@ -72,7 +80,7 @@ export default {
 
     const titles = model.get("titles").map((title) => element("div", "wb-stage-bar", element("b", "", title)));
     viewRoot(el, "wb-explorer wb-diff").append(
-      element("div", "wb-bar", element("b", "wb-name", model.get("name")), tabs.root, summary, next),
+      element("div", "wb-bar", element("b", "wb-name", model.get("name")), tabs.root, summary, place, next),
       element("div", "wb-code", ...titles, ...panes.map((pane) => pane.root)),
       counts,
       layoutPairs(model.get("layouts")),
@@ -80,6 +88,19 @@ export default {
     update();
   },
 };
+
+/** @param {Int32Array} pairs As for `sideRows`. */
+function changedRuns(pairs) {
+  /** @type {[first: number, stop: number][]} */
+  const runs = [];
+  for (let index = 0; index < pairs.length / 3; index++) {
+    if (pairs[3 * index + 2]) continue;
+    const last = runs.at(-1);
+    if (last?.[1] === index) last[1]++;
+    else runs.push([index, index + 1]);
+  }
+  return runs;
+}
 
 /**
  * @param {Listing} listing

@@ -45,13 +45,13 @@ def holders(layout: Layout) -> Integers:
     return np.argsort(table, kind="stable")[padding:].astype(np.int32).reshape(elements, -1)
 
 
-def tensor_grid(layout: Layout, room: Size) -> Grid:
-    """The tensor, coloured by who holds each element."""
+def tensor_grid(layout: Layout, room: Size, run: int) -> Grid:
+    """The tensor, coloured by who holds each element, and arranged for a label on every `run` elements."""
     positions = holders(layout)
     position = Position.of(layout)
     return Grid(
         "Tensor",
-        _tensor_arrangement(layout, room),
+        _tensor_arrangement(layout, room, run),
         positions,
         owner_colourings(position),
         [CELL_BORDER, *owner_borders(position)],
@@ -60,12 +60,12 @@ def tensor_grid(layout: Layout, room: Size) -> Grid:
     )
 
 
-def _tensor_arrangement(layout: Layout, room: Size) -> Arrangement:
+def _tensor_arrangement(layout: Layout, room: Size, run: int) -> Arrangement:
     """A short slice that has an element for each of its parent's rows stands upright, so that the two line up."""
     length, *others = layout.shape
     if not others and length <= room.height / 8 and layout.parent and layout.parent.dim == 1:
         return matrix(length, 1, "dim 0 ↓")
-    return arrange(layout.shape, room, run=layout.vector)
+    return arrange(layout.shape, room, run)
 
 
 def threads_grid(layout: Layout, room: Size) -> Grid:

@@ -27,6 +27,9 @@ NARROWEST_BESIDE = 720
 PAIR_ROOM = Size(528, 260)
 """For each of two panels side by side."""
 
+PAIR_RUN = 4
+"""Both of a pair are arranged as if a thread held runs of this length, so that an element has one place in both."""
+
 MARGIN = 10
 """Round a whole picture."""
 
@@ -103,7 +106,8 @@ def _panes(layout: Layout, room: Size) -> tuple[Pane, Pane]:
 
     tensor_room = Size(room.width - GAP - THREADS_WIDTH, room.height) if beside else room
     threads_room = Size(THREADS_WIDTH if beside else room.width, threads_height(layout, room.height))
-    return Pane(tensor_grid(layout, tensor_room), tensor_room), Pane(threads_grid(layout, threads_room), threads_room)
+    tensor = tensor_grid(layout, tensor_room, layout.vector if beside else PAIR_RUN)
+    return Pane(tensor, tensor_room), Pane(threads_grid(layout, threads_room), threads_room)
 
 
 def threads_height(layout: Layout, tensor_height: float) -> float:
