@@ -35,7 +35,7 @@ def test_a_column_of_a_wide_matrix_is_drawn_as_a_column_where_it_lies():
     grid = Frame(Program(trace, 0), 0).grids.array
     assert grid.arrangement.row_numbers == tuple(range(128))
     assert colours(grid)[:, 0].tolist() == list(range(128))
-    assert grid.labellings[-1].names[1:] == tuple(f"{value:.3g}" for value in x[:, 700])
+    assert grid.labellings[-1].names[1:] == tuple(f"={value:.3g}" for value in x[:, 700])
 
 
 def test_races_and_unwritten_elements_are_on_the_picture_that_opens(tmp_path):

@@ -14,6 +14,8 @@ from workbench.views.plot_figure import INK, origin_of, plain, point_id
 
 COLOURS = ["#2a8bd6", "#e07b00", "#00a37a", "#cc6fa6", "#9a7fe0", "#a89200", "#d1495b", "#56b4e9"]
 MARKERS = "osD^vPX"
+HOLLOW_SIZES = (7, 12, 17)
+"""Estimates often meet at memory's peak, where markers of one size would hide each other."""
 RULE: dict[str, Any] = {"color": INK, "linestyle": "--", "linewidth": 1}
 
 
@@ -75,8 +77,8 @@ def draw_roofline(figure: Figure, result: BenchmarkResult) -> None:
     axes.plot(corners, roof, color=INK, linewidth=1.5, zorder=1)
 
     memory = _peak_label(result) if bandwidth == card.bandwidth else _limit_label(result)
-    _label(axes, memory, (ridge / 2, roof[1] / 2), (-10, 6))
-    _label(axes, f"peak issue rate: {roof[1]:.1f} T/s", (corners[2], roof[1]), (-4, 5))
+    _label(axes, memory, (ridge / 2, roof[1] / 2), (-12, 8))
+    _label(axes, f"peak issue rate: {roof[1]:.1f} T/s", (corners[2], roof[1]), (-4, 10))
 
     axes.set(xscale="log", yscale="log", xlim=corners[[0, 2]], xlabel="instructions a byte of memory traffic")
     axes.set(ylabel="trillion instructions a second", ylim=(None, roof[1] * 1.6))
@@ -98,6 +100,7 @@ class _Lines:
         self._drawn: dict[str, Line2D] = {}
 
     def draw(self, axes: Any, across: Measure, up: Measure, **changes: Any) -> None:
+        hollow_sizes = cycle(HOLLOW_SIZES)
         for name, points in self._series.items():
             places = {index: (across(point), up(point)) for index, point in points.items() if up(point)}
             if not places:
@@ -107,6 +110,7 @@ class _Lines:
             look = {"color": colour, "marker": marker, "markersize": 8, "linewidth": 2}
             if not any(points[index].samples for index in places):
                 look |= {"markerfacecolor": "none", "markeredgewidth": 1.8, "linestyle": ":"}
+                look["markersize"] = next(hollow_sizes)
             look |= changes
 
             (self._drawn[name],) = axes.plot(*zip(*places.values(), strict=True), markevery=[], **look)
@@ -142,7 +146,7 @@ def _peak_label(result: BenchmarkResult) -> str:
 def _rule(axes: Any, height: float, name: str) -> None:
     axes.axhline(height, **RULE)
     axes.update_datalim([(1, height)], updatex=False)
-    _label(axes, name, (1, height), (-2, 9), xycoords=axes.get_yaxis_transform())
+    _label(axes, name, (1, height), (-2, 11), xycoords=axes.get_yaxis_transform())
 
 
 def _label(axes: Any, text: str, place: tuple[float, float], offset: tuple[int, int], **options: Any) -> None:

@@ -108,7 +108,7 @@ export class Detail {
   #describe(frame, index, colour) {
     const [first, instruction] = new PackedArray(frame.movers).row(index, 2);
     const thread = this.meanings[colour] ? first : colour;
-    const value = frame.array.labellings.at(-1)?.names[index + 1];
+    const value = frame.array.labellings.at(-1)?.names[index + 1].replace("=", "");
     const what = `${frame.name} + ${frame.offsets.getFloat64(8 * index, true)}: ${value}`;
     const who = `warp ${Math.floor(thread / LANES)} · lane ${thread % LANES} · instruction ${instruction}`;
     return [what, `element ${elementName(index, frame.shape)}`, ...(thread < 0 ? [] : [who])].join(" · ");

@@ -232,9 +232,10 @@ class AccessGrids:
 
 
 def _label(number: float) -> str:
+    """With an equals sign, since a bare number in a cell is always a thread's."""
     if isinstance(number, int) or (number.is_integer() and abs(number) < 1e7):
-        return str(int(number))
-    return f"{number:.3g}"
+        return f"={int(number)}"
+    return f"={number:.3g}"
 
 
 def _rows(wanted: Integers, columns: int) -> Integers:
