@@ -1,13 +1,17 @@
 """The explorer from Python: knobs, its four forms, and what is sent to the browser."""
 
+import gc
 import re
 import threading
 
 import jax
+import psutil
 import pytest
 
 import workbench as wb
 from tests.sample_kernels import negate_then_double, rows, softmax, tuned_negate
+from workbench.runtime.compiling import EARLY_WORKER, LATE_WORKER
+from workbench.views import explorer
 from workbench.views.explorer_frame import Frame, Part
 from workbench.views.listing import ir_tokens
 from workbench.views.page import compressed
@@ -124,3 +128,29 @@ def test_pictures_of_a_kernel_and_of_a_diff(tmp_path):
     assert all(text in explorer for text in ("tt.load", "T127", "two 128-bit loads"))
     diff = wb.diff(four, one).save(tmp_path / "b.svg").read_text()
     assert all(text in diff for text in ("num_warps=4  →  num_warps=1", "bytes shared 16 → 0"))
+
+
+def test_turning_on_and_on_leaves_nothing_more_behind(monkeypatch):
+    widget_models = pytest.importorskip("ipywidgets.widgets.widget")._instances
+    from workbench.views.widget import widget_for
+
+    monkeypatch.setattr(explorer, "REMEMBERED_SETTINGS", 4)
+    view = wb.explore(softmax, X, X, 128, BLOCK=[128], maxnreg=[64], target="sm_90")
+    view._widget = widget_for(view)
+
+    def held_after(turns):
+        for registers in turns:
+            view.set(maxnreg=registers)
+        view._finish()
+        for thread in set(threading.enumerate()) - before:
+            if "_add_late" in thread.name or "_make_parts" in thread.name:
+                thread.join(60)
+        gc.collect()
+        frames = [each for each in gc.get_objects() if isinstance(each, Frame) and "maxnreg" in each.lowering.settings]
+        files = [file for worker in (EARLY_WORKER, LATE_WORKER) for file in worker._folder.iterdir()]
+        return len(frames), len(files), len(psutil.Process().children()), len(widget_models), threading.active_count()
+
+    before = set(threading.enumerate())
+    early, late = held_after(range(65, 71)), held_after(range(71, 101))
+    assert early[0] == 4
+    assert all(after <= at_first for at_first, after in zip(early, late, strict=True)), (early, late)

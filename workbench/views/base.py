@@ -70,8 +70,8 @@ class View(ABC):
 
     def publish(self, **changes: Any) -> None:
         """Send changed keys to the live widget, if there is one, in a single message."""
-        if self._widget is not None:
-            self._widget.publish(changes)
+        if (widget := self._widget) is not None:
+            widget.publish(changes)
 
     def html(self) -> str:
         """A page that needs no server, network or Python."""

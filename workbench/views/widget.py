@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 is_exporting = False
 """Set in the kernel that `workbench export` runs, where a view shows as an element for the lesson's page."""
 
+_views_of_cell: "dict[str, tuple[str, list[View]]]" = {}
+"""By a cell's id, the id of its latest run, and the views that this showed."""
+
 
 class ViewWidget(AnyWidget):
     """Carries a view's state to the browser, with a trait for each key."""
@@ -69,15 +72,39 @@ def show(view: "View") -> None:
         publish_display_data({EMBEDDED_VIEW: {"script": view.script, "markup": view.embedded()}})
         return
 
+    _take_over_cell(view)
     publish_display_data(_live_output(view))
     view.on_shown()
     publish_display_data(*view._repr_mimebundle_())
+
+
+def _take_over_cell(view: "View") -> None:
+    """Close the widgets of this cell's last run. ipywidgets would keep them, and send them all after a reload."""
+    request = get_ipython().kernel.get_parent()  # type: ignore[union-attr]
+    cell, run = request.get("metadata", {}).get("cellId"), request.get("msg_id")
+    if cell is None:  # a console, or a run with no browser
+        return
+
+    last_run, earlier = _views_of_cell.get(cell, (run, []))
+    _views_of_cell[cell] = (run, [*earlier, view] if last_run == run else [view])
+    on_screen = {id(each) for _, views in _views_of_cell.values() for each in views}
+    for gone in earlier:
+        if id(gone) not in on_screen:
+            _close(gone)
+
+
+def _close(view: "View") -> None:
+    widget, view._widget = view._widget, None
+    if widget is not None:
+        widget.close()
+        widget.layout.close()
 
 
 class Slot:
     """Room in the running cell's output for a view that comes later. A click's handler has no cell to display in."""
 
     def __init__(self) -> None:
+        self._shown: View | None = None
         self._live, self._picture = DisplayHandle(), DisplayHandle()
         for handle in (self._live, self._picture):
             handle.display({"text/plain": ""}, raw=True)
@@ -85,6 +112,9 @@ class Slot:
     def show(self, view: "View") -> None:
         """Replace whatever was shown here before."""
         self._live.update(_live_output(view), raw=True)
+        if self._shown is not None and self._shown is not view:
+            _close(self._shown)
+        self._shown = view
         data, metadata = view._repr_mimebundle_()
         self._picture.update(data, metadata=metadata, raw=True)
 
