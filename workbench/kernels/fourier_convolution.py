@@ -81,9 +81,14 @@ def fft_conv_kernel(
         inside = row < rows if RAGGED else None
 
         real, imag = load_complex(x_ptr + 2 * row * N, k, inside)
-        real, imag = transform(real, imag, table_ptr, N, RADIX)
-        real, imag = weighted(real, imag, weights, N, RADIX)
-        imag, real = transform(imag, real, same_table_ptr, N, RADIX)
+
+        # There and back are two trips of a loop, since the time to compile grows much faster than the code does.
+        for trip in tl.range(2, num_stages=1):
+            real, imag = transform(real, imag, table_ptr if trip == 0 else same_table_ptr, N, RADIX)
+            if trip == 0:
+                real, imag = weighted(real, imag, weights, N, RADIX)
+            real, imag = imag, real  # a swap before a transform and another after it make it the inverse
+
         store_complex(y_ptr + 2 * row * N, k, real, imag, inside)
 
 
