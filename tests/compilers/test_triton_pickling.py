@@ -1,5 +1,6 @@
 """Kernels from cells and modules, with all that they refer to."""
 
+import fractions
 import importlib
 import linecache
 import subprocess
@@ -13,6 +14,7 @@ import triton.language as tl
 
 import workbench as wb
 from tests.sample_kernels import double, line_of, rows, scaled
+from workbench.compilers.parcels import pack
 
 FILL = "@triton.jit\ndef fill(y_ptr):\n    tl.store(y_ptr + tl.arange(0, 4), {})\n"
 
@@ -114,3 +116,13 @@ def test_a_global_that_cannot_travel_is_named_as_the_cause():
     cells["LOCK"] = threading.Lock()
     with pytest.raises(wb.WorkbenchError, match="lock"):
         wb.lower(cells["fill"], rows())
+
+
+def test_a_librarys_class_method_travels_by_name(monkeypatch):
+    class Mine(fractions.Fraction):
+        pass
+
+    monkeypatch.setattr(fractions, "numbers", threading.Lock())  # a global of the method's that cannot be pickled
+    parcel = pack(Mine.from_float)
+    monkeypatch.undo()
+    assert (type(half := parcel.open()(0.5)).__name__, half) == ("Mine", 0.5)

@@ -73,6 +73,11 @@ def is_library(module_name: str) -> bool:
     return module_name.partition(".")[0] in LIBRARIES
 
 
+def _is_class_method(value: Any) -> bool:
+    owner = value.__self__ if inspect.ismethod(value) else None
+    return inspect.isclass(owner) and getattr(owner, getattr(value, "__name__", ""), None) == value
+
+
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, stream: io.BytesIO) -> None:
         super().__init__(stream)
@@ -92,6 +97,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
                     cloudpickle.unregister_pickle_by_value(module)
 
     def reducer_override(self, value: Any) -> Any:
+        if _is_class_method(value):  # as torch's `Function.apply` is. cloudpickle would copy the library's code
+            self._send_by_value_if_users(sys.modules.get(value.__self__.__module__))
+            return getattr, (value.__self__, value.__name__)
         if inspect.isfunction(value):
             self._send_by_value_if_users(sys.modules.get(value.__module__))
         return (self.kernels and self.kernels.reduce(value)) or super().reducer_override(value)
