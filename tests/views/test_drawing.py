@@ -59,3 +59,12 @@ def test_a_paragraph_keeps_its_words_within_its_width():
 
     assert " ".join(lines) == words
     assert max(map(text_width, lines)) <= 120
+
+
+def test_a_run_of_lines_with_one_stroke_is_one_path_and_the_order_is_kept():
+    drawing = Drawing(10, 10)
+    for x, stroke, thickness in [(1, "red", 1), (2, "red", 1), (3, "red", 2), (4, "blue", 2), (5, "red", 2)]:
+        drawing.line(x, 0, x, 9, stroke, thickness)
+
+    paths = [path.get("d") for path in ElementTree.fromstring(drawing.svg()).iterfind(".//{*}path")]
+    assert paths == ["M1 0L1 9M2 0L2 9", "M3 0L3 9", "M4 0L4 9", "M5 0L5 9"]

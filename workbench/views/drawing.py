@@ -3,7 +3,8 @@
 import io
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import groupby
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -133,13 +134,20 @@ def padded(part: Drawing, margin: float) -> Drawing:
 
 
 def _svg_lines(parts: list[Shape | Placed]) -> Iterator[str]:
-    for part in parts:
+    for _, (part, *others) in groupby(parts, _stroke):
         if isinstance(part, Placed):
             yield f'<g transform="translate({part.x:g} {part.y:g})">'
             yield from _svg_lines(part.parts)
             yield "</g>"
+        elif isinstance(part, Line):
+            yield part.svg(*cast(list[Line], others))
         else:
             yield part.svg()
+
+
+def _stroke(part: Shape | Placed) -> object:
+    """What lines must share to become one path, which spares a browser thousands of elements. No other part shares."""
+    return (part.stroke, part.thickness) if isinstance(part, Line) else object()
 
 
 def _paint(parts: list[Shape | Placed], image: Image.Image, pen: ImageDraw.ImageDraw, x: float, y: float) -> None:

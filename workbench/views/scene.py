@@ -16,9 +16,12 @@ ALARM = "#c01c28"
 CROSSING_COLOURS = [palettes.css_colour(colour) for colour in COLOURS]
 
 
+BLUES = [palettes.css_colour(colour) for colour in palettes.tinted(0, np.linspace(0, 1, 101))]
+
+
 def blue(strength: float) -> str:
-    """The hue of data, which no crossing has."""
-    return palettes.css_colour(palettes.tinted(0, strength)[0])
+    """The hue of data, which no crossing has, at a strength from 0 to 1."""
+    return BLUES[round(100 * strength)]
 
 
 class Layer(Drawing):

@@ -59,8 +59,9 @@ class Line:
     stroke: str
     thickness: float
 
-    def svg(self) -> str:
-        path = f"M{self.x1:g} {self.y1:g}L{self.x2:g} {self.y2:g}"
+    def svg(self, *alike: "Line") -> str:
+        """One path for this line and any others of the same stroke."""
+        path = "".join(f"M{line.x1:g} {line.y1:g}L{line.x2:g} {line.y2:g}" for line in (self, *alike))
         return f'<path d="{path}" stroke="{self.stroke}" stroke-width="{self.thickness:g}"/>'
 
     def paint(self, pen: ImageDraw.ImageDraw, x: float, y: float) -> None:
