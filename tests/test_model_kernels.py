@@ -1,11 +1,12 @@
 """A transformer's kernels through the workbench, as their author would use it."""
 
+import jax
 import numpy as np
 import pytest
 
 import workbench as wb
 from tests.model_kernels import attention, attention_kernel, halves, layer_norm, layer_norm_kernel, persistent_matmul
-from tests.sample_kernels import line_of, softmax_reference
+from tests.sample_kernels import line_of, softmax, softmax_reference
 
 
 def standardized(x):
@@ -62,3 +63,8 @@ def test_a_pipelined_load_is_counted_for_one_turn(target):
 
 def test_the_explorer_opens_on_registers_and_not_on_their_copy_in_shared_memory():
     assert "<Layout blocked 128x64" in repr(wb.explore(attention, halves(1, 256, 64), target="sm_90"))
+
+
+def test_a_jax_function_beside_a_triton_kernel_of_the_same_name():
+    assert "jaxpr" in wb.lower(lambda x: jax.nn.softmax(x), halves(2, 8), target="tpu").stages
+    assert "ttgir" in wb.lower(lambda x: softmax[(1,)](x, x, 8, 8), halves(2, 8)).stages

@@ -1,5 +1,6 @@
 """`wb.lower`: hands a kernel or function to the compiler that it is written for."""
 
+import dis
 import inspect
 import sys
 import types
@@ -87,15 +88,18 @@ def _named_by(value: Any) -> list[Any]:
     if not inspect.isfunction(value):
         return list(vars(value).values()) if inspect.isclass(value) else [type(value)]
 
-    names = set(_names_in(value.__code__))
-    named = [value.__globals__[name] for name in names & value.__globals__.keys()]
+    # In `jax.nn.softmax` the last name is an attribute, and not the notebook's own kernel of that name.
+    uses = list(_instructions_in(value.__code__))
+    loaded = {each.argval for each in uses if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+    attributes = {each.argval for each in uses if each.opname in ("LOAD_ATTR", "LOAD_METHOD")}
+    named = [value.__globals__[name] for name in loaded & value.__globals__.keys()]
     named += inspect.getclosurevars(value).nonlocals.values()
     return named + [
-        vars(module)[name] for module in filter(inspect.ismodule, named) for name in names & vars(module).keys()
+        vars(module)[name] for module in filter(inspect.ismodule, named) for name in attributes & vars(module).keys()
     ]
 
 
-def _names_in(code: types.CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _instructions_in(code: types.CodeType) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
     for constant in filter(inspect.iscode, code.co_consts):
-        yield from _names_in(constant)
+        yield from _instructions_in(constant)

@@ -46,6 +46,7 @@ class ValueChoices:
                 choice = (0, read[0])
             else:
                 continue
+            choice = choice if is_drawable(choice[1]) else (-1, choice[1])
             origin = origins[operation.ir_line - 1]
             for depth, place in enumerate(origin):
                 is_first_call = callers.setdefault(place, origin[depth:]) == origin[depth:]
@@ -61,7 +62,7 @@ class ValueChoices:
         tensors.sort(key=lambda value: not value.op.endswith(("t.load", "_load")))
         for value in tensors:
             for place in self.lowering.main_stage.origins[value.ir_line - 1][:1]:
-                return place, chosen if is_drawable(chosen := self.by_place.get(place, value)) else value
+                return place, self.by_place.get(place, value)
         return next(iter(self._source.row), None), next(iter(tensors), None)
 
     def state(self) -> State:
