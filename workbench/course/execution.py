@@ -7,13 +7,11 @@ import os
 import subprocess
 import sys
 import tempfile
-import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
@@ -23,9 +21,7 @@ from nbformat import NotebookNode, v4
 
 from workbench.errors import WorkbenchError
 from workbench.files import read_whole
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from workbench.runtime.workers import is_unwanted
 
 MAKERS: dict[str, Any] = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell, "raw": v4.new_raw_cell}
 NUMBER = "workbench_number"
@@ -70,19 +66,6 @@ def read_cells(path: Path) -> list[NotebookNode]:
     return cells
 
 
-def in_threads(work: Callable[[Item, threading.Event], Result], items: Iterable[Item], jobs: int) -> Iterator[Result]:
-    """The result for each item, in order. `work` is given an event that is set once its result is no longer wanted.
-
-    Even one at a time needs a thread: in the main one nbclient takes Ctrl+C for itself, and reports a crash.
-    """
-    stopping = threading.Event()
-    with ThreadPoolExecutor(jobs) as threads:
-        try:
-            yield from threads.map(lambda item: work(item, stopping), items)
-        finally:
-            stopping.set()
-
-
 class Run(NotebookClient):
     """One run of some cells, by this Python. Their outputs are left in them."""
 
@@ -93,8 +76,11 @@ class Run(NotebookClient):
         self._folder = folder
         self._where = "before the first cell"
 
-    def finish(self, seconds: float, stopping: threading.Event) -> None:
-        """Run to the end or raise. Either way the kernel is killed, with the processes that it started."""
+    def finish(self, seconds: float) -> None:
+        """Run to the end or raise. Either way the kernel is killed, with the processes that it started.
+
+        Call it by `in_threads`: in the main thread nbclient takes Ctrl+C for itself, and reports a crash.
+        """
         first_cell_started = cache(time.monotonic)
 
         def remaining(cell: NotebookNode) -> Any:
@@ -109,7 +95,7 @@ class Run(NotebookClient):
             with tempfile.TemporaryDirectory(prefix="workbench-", ignore_cleanup_errors=True) as scratch:
                 settings = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", **os.environ, "TMPDIR": scratch}
                 self.km = _kernel_manager(scratch)
-                asyncio.run(self._execute_until(stopping, cwd=str(self._folder), env=settings, **silent))
+                asyncio.run(self._execute_while_wanted(cwd=str(self._folder), env=settings, **silent))
         except CellTimeoutError:
             raise WorkbenchError(f"It was stopped {self._where} after {seconds:g} s; --seconds sets that.") from None
         except DeadKernelError:
@@ -120,10 +106,10 @@ class Run(NotebookClient):
             atexit.unregister(self._cleanup_kernel)  # nbclient leaves this behind when a kernel fails to start
             raise WorkbenchError(f"Python did not start, through no fault of the notebook's: {error}.") from None
 
-    async def _execute_until(self, stopping: threading.Event, **options: Any) -> None:
+    async def _execute_while_wanted(self, **options: Any) -> None:
         running = asyncio.create_task(self.async_execute(cleanup_kc=True, **options))
         # nbclient clears away only a kernel that has started.
-        while not running.done() and not (stopping.is_set() and self.code_cells_executed):
+        while not running.done() and not (is_unwanted() and self.code_cells_executed):
             await asyncio.wait([running], timeout=0.1)
         running.cancel()
         await running

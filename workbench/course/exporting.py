@@ -1,17 +1,17 @@
 """`workbench export`: run lessons, and write each as one HTML file that needs no network, server or Python."""
 
 import html
-import threading
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
 from nbformat import v4
 
-from workbench.course.execution import Run, check_seconds, in_threads, notebooks_in, read_cells
+from workbench.course.execution import Run, check_seconds, notebooks_in, read_cells
 from workbench.course.handout import INDEX, handout, page, title_of
 from workbench.errors import WorkbenchError
 from workbench.files import write_whole
+from workbench.runtime.workers import in_threads
 
 PRELUDE = """
 from workbench.views import explorer as _explorer, widget as _widget
@@ -29,11 +29,11 @@ def export(sources: list[Path], out: Path, settings: int, seconds: float) -> Ite
     lessons, prelude = _by_page_name(sources), PRELUDE.format(settings=settings)
     has_index = len(lessons) > 1 and INDEX not in lessons
 
-    def export_one(name: str, stopping: threading.Event) -> Path | WorkbenchError:
+    def export_one(name: str) -> Path | WorkbenchError:
         lesson = lessons[name]
         try:
             cells = read_cells(lesson)
-            Run([v4.new_code_cell(prelude), *cells], lesson.parent).finish(seconds, stopping)
+            Run([v4.new_code_cell(prelude), *cells], lesson.parent).finish(seconds)
             title = title_of(cells) or lesson.stem
             written = write_whole(out / name, handout(cells, title, lesson.parent, has_index).encode(errors="replace"))
         except WorkbenchError as error:
@@ -41,7 +41,7 @@ def export(sources: list[Path], out: Path, settings: int, seconds: float) -> Ite
         titles[name] = title
         return written
 
-    yield from in_threads(export_one, lessons, jobs=1)  # more would disturb the lessons' timings
+    yield from in_threads(export_one, lessons, count=1)  # more would disturb the lessons' timings
 
     if has_index and titles:
         links = "".join(f'<p><a href="{quote(name)}">{html.escape(title)}</a></p>' for name, title in titles.items())

@@ -9,7 +9,6 @@ import io
 import json
 import shutil
 import tempfile
-import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,7 +24,6 @@ from workbench.course.execution import (
     Run,
     check_seconds,
     files_in,
-    in_threads,
     is_notebook,
     notebooks_in,
     read_cells,
@@ -34,6 +32,7 @@ from workbench.course.model import MARKS
 from workbench.course.recording import all_exercises, record, remark
 from workbench.errors import WorkbenchError
 from workbench.files import as_text, read_whole, write_whole
+from workbench.runtime.workers import in_threads
 
 CHECK_SECONDS = 60
 """The time limit for one check, or a fifth of the notebook's if that is more."""
@@ -70,10 +69,10 @@ def grade(
     own_file = str(own_exercises.resolve()) if own_exercises else ""
     names, rows = list(all_exercises(own_file)), []
 
-    def grade_one(path: Path, stopping: threading.Event) -> Row:
+    def grade_one(path: Path) -> Row:
         row = Row(path.relative_to(folder).as_posix())
         try:
-            _fill(row, read_cells(path), own_file, seconds, stopping)
+            _fill(row, read_cells(path), own_file, seconds)
         except Exception as error:  # whatever is wrong with one notebook, the next is still graded
             row.problems.append(remark(str(error) or type(error).__name__))
         row.problems += _deleted(row, own_file)
@@ -107,7 +106,7 @@ class _QuietRun(Run):
         return super().process_message(msg, cell, cell_index) if msg["msg_type"] == "status" else None
 
 
-def _fill(row: Row, cells: list[NotebookNode], own_file: str, seconds: float, stopping: threading.Event) -> None:
+def _fill(row: Row, cells: list[NotebookNode], own_file: str, seconds: float) -> None:
     code = [cell for cell in cells if cell.cell_type == "code"]
     last_uses = {name: index for index, cell in enumerate(code) for name in words(cell.source)}
     row.statuses = {name: "not reached" for name in all_exercises(own_file) if name in last_uses}
@@ -134,7 +133,7 @@ def _fill(row: Row, cells: list[NotebookNode], own_file: str, seconds: float, st
         run = _QuietRun(code, folder)
         run.allow_errors = True
         try:
-            run.finish(seconds, stopping)
+            run.finish(seconds)
         finally:
             row.problems += filter(None, [run.first_error])
             _read_verdicts(row, log)

@@ -106,7 +106,7 @@ def plan_launch(launch: Launch, target: Target) -> Lowering:
 def two_at_a_time(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`map`, for work that compiles. On a cluster a batch has no claim to go before others' pictures."""
     free = [LATE_WORKER if current_cluster() else EARLY_WORKER, LATE_WORKER]
-    return in_threads(work, items, len(free), begin=lambda: _sole_worker.set(free.pop()))
+    return list(in_threads(work, items, len(free), begin=lambda: _sole_worker.set(free.pop())))
 
 
 def disassemble(cubin: bytes) -> str:

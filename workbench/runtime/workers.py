@@ -204,13 +204,13 @@ def spread(work: Callable[[Item], None], items: Iterable[Item]) -> None:
         for item in items:
             work(item)
     else:
-        in_threads(work, items, cluster.timing_slots)
+        list(in_threads(work, items, cluster.timing_slots))
 
 
 def in_threads(
     work: Callable[[Item], Result], items: Iterable[Item], count: int, begin: Callable[[], object] | None = None
-) -> list[Result]:
-    """`map` on `count` threads, each of which first calls `begin`. An error or an interrupt abandons their jobs."""
+) -> Iterator[Result]:
+    """`map` on `count` threads, each of which first calls `begin`. After an error or an interrupt, `is_unwanted`."""
     is_over = threading.Event()
 
     def until_over(item: Item) -> Result:
@@ -219,7 +219,7 @@ def in_threads(
 
     with ThreadPoolExecutor(count, initializer=begin) as threads:
         try:
-            return list(threads.map(until_over, items))
+            yield from threads.map(until_over, items)
         finally:
             is_over.set()
 
