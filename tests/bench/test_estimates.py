@@ -61,6 +61,7 @@ def trips_of(a, b):
     wide = a.to(tl.int64) * b * 65537
     wide_part = (wide - 12345678901).to(tl.uint64) >> 59
     narrow_part = tl.abs(a // 7 % 13) + tl.minimum(tl.maximum(a - b, -3), 9) + (((a ^ b) | 5) >> 3 & 15)
+    narrow_part += tl.maximum(tl.minimum(b + 3, a & 7), 0)
     return narrow_part + wide_part.to(tl.int32) + tl.where((wide < -(2**40)) | (a > b), 20, 4)
 
 

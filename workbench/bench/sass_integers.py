@@ -198,11 +198,12 @@ def _logic(instruction: Instruction, sources: tuple[str, ...], known: Known) -> 
 
 
 def _extreme(instruction: Instruction, sources: tuple[str, ...], known: Known) -> list[int]:
-    if instruction.has("S64", "U64", "S16x2", "U16x2", "RELU"):
+    if instruction.has("S64", "U64", "S16x2", "U16x2"):
         return []
     *addends, other = _numbers(instruction, sources[:-1], known)
     total = sum(addends) & WORD if instruction.has("U32") else _signed(sum(addends) & WORD)
-    return [min(total, other) if _read(sources[-1], known) else max(total, other)]
+    extreme = min(total, other) if _read(sources[-1], known) else max(total, other)
+    return [max(extreme, 0) if instruction.has("RELU") else extreme]
 
 
 MEANINGS: dict[str, Callable[[Instruction, tuple[str, ...], Known], list[int]]] = {
