@@ -1,6 +1,8 @@
 """Source lines, held to what each line must compile to."""
 
 import pytest
+import triton
+import triton.language as tl
 
 import workbench as wb
 from tests.sample_kernels import MATMUL_TILES, line_of, matmul, matmul_arguments, rows, softmax
@@ -45,6 +47,22 @@ def test_an_operation_with_a_region_maps_from_its_first_line():
     ttgir = wb.lower(matmul, *matmul_arguments(), **MATMUL_TILES, target="sm_90").stages["ttgir"]
     (loop,) = [number for number, text in enumerate(ttgir.lines, 1) if "scf.for" in text]
     assert ttgir.source_line(loop) == line_of(matmul, "for start")
+
+
+def test_the_assemblers_slow_paths_belong_to_the_line_that_calls_them():
+    @triton.jit
+    def roots(x_ptr):
+        x = tl.load(x_ptr + tl.arange(0, 128))
+        x = x / (x + 1)
+        x = tl.sqrt(x)
+        tl.store(x_ptr + tl.arange(0, 128), x)
+
+    lowering = wb.lower(roots, rows(dtype="float64"), target="sm_90")
+    returns = {
+        text: lowering.instructions(line_of(roots, text))["RET.REL.NODEC"]
+        for text in ("def ", " / ", "tl.sqrt", "tl.store")
+    }
+    assert returns == {"def ": 0, " / ": 1, "tl.sqrt": 1, "tl.store": 0}
 
 
 def test_a_line_with_no_code_and_a_line_past_the_end():

@@ -5,6 +5,7 @@ takes a stage's lines and gives an origin for every one, empty where the compile
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 
 from workbench.errors import Place
@@ -23,6 +24,8 @@ ASSEMBLY_LOC = re.compile(r"\s*\.loc\s+((\d+) (\d+) \d+)(?:.*inlined_at (\d+ \d+
 COMMENTED_PLACE = re.compile(r"([^\s:]+):(\d+)\S*")
 INSTRUCTION = re.compile(r"\s*[@a-z{](?!\S*:(?:\s|$))")
 SASS_PTX_LINE = re.compile(r'\s*//## File ".nv_debug_ptx_txt[^"]*", line (\d+)')
+SASS_FUNCTION = re.compile(r"([\w$]+):$")
+SASS_CALL = re.compile(r"`\(([\w$]+)\)")
 SASS_INSTRUCTION = re.compile(r"\s*/\*[0-9a-f]{4,}\*/")
 
 
@@ -106,12 +109,23 @@ def assembly_origins(lines: list[str]) -> list[Origin]:
 
 
 def sass_origins(lines: list[str], ptx_origins: list[Origin]) -> list[Origin]:
-    """Goes by way of the PTX line, because on Triton 3.6 the binary's own table leaves out who called inlined code."""
+    """Goes by way of the PTX line, because on Triton 3.6 the binary's own table leaves out who called inlined code.
+
+    The assembler adds routines of its own after the kernel, such as a division's slow path, and gives them the kernel's
+    last line. Here each belongs to its caller, or to no line if it has several.
+    """
     origins: list[Origin] = []
     current: Origin = ()
+    callers: dict[str, set[Origin]] = defaultdict(set)
+    is_added = False
     for line in lines:
-        if match := SASS_PTX_LINE.match(line):
+        if label := SASS_FUNCTION.match(line):
+            is_added = label[1].startswith("$__internal")
+            current = next(iter(callers[label[1]])) if is_added and len(callers[label[1]]) == 1 else ()
+        elif (match := SASS_PTX_LINE.match(line)) and not is_added:
             current = ptx_origins[number - 1] if (number := int(match[1])) <= len(ptx_origins) else ()
+        elif "CALL" in line and (call := SASS_CALL.search(line)):
+            callers[call[1]].add(current)
         is_padding = line.rstrip("; ").endswith("NOP")
         origins.append(current if SASS_INSTRUCTION.match(line) and not is_padding else ())
     return origins
