@@ -129,6 +129,9 @@ def test_pictures_of_a_kernel_and_of_a_diff(tmp_path):
     diff = wb.diff(four, one).save(tmp_path / "b.svg").read_text()
     assert all(text in diff for text in ("num_warps=4  →  num_warps=1", "bytes shared 16 → 0"))
 
+    wide = wb.lower(softmax, X.astype("f8"), X, 1024, BLOCK=1024, num_warps=4, target="sm_90")
+    assert wb.diff(four, wide).view().state()["titles"] == ["x_ptr=tt.ptr<f32>", "x_ptr=tt.ptr<f64>"]
+
 
 def test_turning_on_and_on_leaves_nothing_more_behind(monkeypatch):
     widget_models = pytest.importorskip("ipywidgets.widgets.widget")._instances

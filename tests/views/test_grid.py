@@ -23,6 +23,10 @@ def test_any_array_survives_packing(entries):
     assert unpacked(packed(np.array(entries))).tolist() == entries
 
 
+def test_a_sum_that_would_wrap_in_a_narrow_type():
+    assert unpacked(packed(np.uint8([5, 4, 3, 9, 8, 7]))).tolist() == [5, 4, 3, 9, 8, 7]
+
+
 @pytest.mark.parametrize(
     ("text", "shape", "most_entries"),
     [("WGMMA_LAYOUT", (1024, 1024), 2048), ("WGMMA_LAYOUT", (960, 1000), 9000), ("{0,1}", (21, 50257), 4000)],

@@ -71,6 +71,7 @@ def aligned(left: str, right: str, read: Callable[[str], Code] = Code) -> list[P
     pairs = [Pair(number, b.aliases[meaning], True) for meaning, number in a.aliases.items() if meaning in b.aliases]
     only = ([number for meaning, number in x.aliases.items() if meaning not in y.aliases] for x, y in ((a, b), (b, a)))
     pairs += [Pair(first, second, False) for first, second in zip_longest(*only)]
+    pairs.sort(key=lambda pair: pair.left or pair.right or 0)
     i = j = 0
     for next_i, next_j in [*matches, (len(a.keys), len(b.keys))]:
         for offset in range(max(next_i - i, next_j - j)):

@@ -77,9 +77,15 @@ class DiffView(View):
         return repr(self.diff)
 
     def _titles(self) -> list[str]:
-        settings = self.diff.settings.items()
+        settings = (self.diff.settings or self._argument_types()).items()
         titles = [" ".join(f"{name}={pair[side]}" for name, pair in settings if pair[side]) for side in (0, 1)]
         return [titles[0] or "first", titles[1] or "second"]
+
+    def _argument_types(self) -> dict[str, tuple[str | None, str | None]]:
+        """The first that differs, which is often all that tells two launches apart."""
+        a, b = ([value for value in low.values if value.op == "argument"] for low in (self.diff.a, self.diff.b))
+        differing = [(x, y) for x, y in zip(a, b, strict=False) if x.name == y.name and x.dtype != y.dtype]
+        return {x.name.lstrip("%"): (x.dtype.lstrip("!"), y.dtype.lstrip("!")) for x, y in differing[:1]}
 
     def _counts(self) -> list[tuple[str, int, int]]:
         if self._known_counts is None:

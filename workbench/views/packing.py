@@ -19,7 +19,7 @@ def packed(array: Integers) -> State:
     A linear layout is such an XOR and a strided one such a sum, so each list is about the square root of the table in
     length: 32 kB in place of 64 MB at 4096 × 4096. Any other array goes whole, as `high`.
     """
-    entries = array.ravel()
+    entries = array.ravel().astype(np.int32, copy=False)  # so that a sum wraps as it does in the browser
     for width in _widths(entries.size):
         rows = entries.reshape(-1, width)
         for combine, undo in [(np.bitwise_xor, np.bitwise_xor), (np.add, np.subtract)]:

@@ -87,13 +87,13 @@ def _take_over_cell(view: "View") -> None:
 
     last_run, earlier = _views_of_cell.get(cell, (run, []))
     _views_of_cell[cell] = (run, [*earlier, view] if last_run == run else [view])
-    on_screen = {id(each) for _, views in _views_of_cell.values() for each in views}
     for gone in earlier:
-        if id(gone) not in on_screen:
-            _close(gone)
+        _close_if_unseen(gone)
 
 
-def _close(view: "View") -> None:
+def _close_if_unseen(view: "View") -> None:
+    if any(view is each for _, views in _views_of_cell.values() for each in views):
+        return
     widget, view._widget = view._widget, None
     if widget is not None:
         widget.close()
@@ -113,7 +113,7 @@ class Slot:
         """Replace whatever was shown here before."""
         self._live.update(_live_output(view), raw=True)
         if self._shown is not None and self._shown is not view:
-            _close(self._shown)
+            _close_if_unseen(self._shown)
         self._shown = view
         data, metadata = view._repr_mimebundle_()
         self._picture.update(data, metadata=metadata, raw=True)
