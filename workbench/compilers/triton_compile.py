@@ -61,7 +61,11 @@ def stage_text(launch: Parcel, target: Target, stage: str) -> str:
 @_once_for_each_code
 def stage_passes(launch: Parcel, target: Target, *stages: str) -> dict[str, tuple[str, list[Step]]]:
     """For each of some stages in a row, the IR before the passes that make it, and what each of them did."""
-    compilation = _Compilation(launch, target)
+    compilation = _compilation(launch, target)
+    if compilation.has_begun:
+        compilation = _Compilation(launch, target)
+    else:
+        _compilation.cache_clear()  # the stages come from Triton's pipelines as they are, not one pass at a time
     if stages[0] == "llir":
         compilation.output("ttgir")
 
@@ -115,11 +119,13 @@ class _Compilation:
         steps: dict[str, Any] = {}
         backend.add_stages(steps, options, source.language)
         self.assembler_log = ""
+        self.has_begun = False
         self._steps = iter(steps.items())
 
     def output(self, stage: str) -> Any:
         while stage not in self._outputs:
             name, step = next(self._steps)
+            self.has_begun = True
             with redirect_stdout(io.StringIO()) as printed:
                 self._module = step(self._module, self.metadata)
             if name == "cubin":
