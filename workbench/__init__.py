@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from workbench.runtime.tracing import trace as trace
     from workbench.views.explorer import explore as explore
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "Layout": "layouts",
