@@ -19,6 +19,7 @@ from triton.runtime import interpreter, jit
 
 from workbench.compilers.triton_libdevice import provide_libdevice
 from workbench.compilers.triton_numerics import correct_numerics, numbers_in
+from workbench.compilers.triton_shapes import share_shapes
 from workbench.compilers.triton_syntax import correct_syntax
 from workbench.errors import Place, RunError
 from workbench.lowering import Source
@@ -125,6 +126,7 @@ def adapt_interpreter() -> None:
     tl.tensor.__index__ = lambda tensor: int(tensor.handle.data.item())
     tl.multiple_of = _multiple_of
     np.seterr(all="ignore")  # a GPU overflows, and divides by zero, without a word
+    share_shapes()
     correct_numerics()
     correct_syntax()
     provide_libdevice()
