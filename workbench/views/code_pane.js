@@ -39,7 +39,7 @@ export class CodePane {
     this.root.tabIndex = 0;
     this.root.role = "listbox";
     this.root.ariaLabel = label;
-    this.root.addEventListener("scroll", () => this.draw());
+    this.root.addEventListener("scroll", () => this.#hasRowsInSight() || this.draw());
     this.root.addEventListener("click", (event) => this.#click(event));
     this.root.addEventListener("keydown", (event) => this.#press(event));
     this.root.addEventListener("pointerover", (event) => this.#point(event));
@@ -70,6 +70,13 @@ export class CodePane {
     this.restyle();
   }
 
+  #hasRowsInSight() {
+    const built = [this.#sheet.firstChild, this.#sheet.lastChild];
+    const [first, last] = built.map((line) => Number(/** @type {HTMLElement | null} */ (line)?.dataset.index));
+    const top = this.root.scrollTop / ROW_HEIGHT;
+    return first <= Math.max(0, top - 2) && last >= Math.min(this.rows.length - 1, top + ROWS_IN_SIGHT + 2);
+  }
+
   /** Change only classes, so that the element under the pointer stays. */
   restyle() {
     for (const line of /** @type {NodeListOf<HTMLElement>} */ (this.#sheet.childNodes)) {
@@ -90,7 +97,9 @@ export class CodePane {
    */
   reveal(isWanted) {
     const capacity = Math.floor((this.root.clientHeight || ROWS_IN_SIGHT * ROW_HEIGHT) / ROW_HEIGHT);
-    const wanted = this.rows.flatMap((row, index) => (isWanted(row) ? [index] : []));
+    /** @type {number[]} */
+    const wanted = [];
+    for (let index = 0; index < this.rows.length; index++) if (isWanted(this.rows[index])) wanted.push(index);
     let best = { first: 0, last: 0, count: 0 };
     for (let from = 0, to = 0; to < wanted.length; to++) {
       while (wanted[to] - wanted[from] >= capacity) from++;

@@ -53,8 +53,13 @@ export class Listing {
 
     /** @type {Token[]} */
     const tokens = [];
-    for (const [, ...groups] of text.slice(0, LONGEST_HIGHLIGHTED).matchAll(this.pattern)) {
-      for (const [index, group] of groups.entries()) if (group) tokens.push([this.kinds[index], group]);
+    for (const match of text.slice(0, LONGEST_HIGHLIGHTED).matchAll(this.pattern)) {
+      this.kinds.forEach((kind, index) => {
+        const [piece, last] = [match[index + 1], tokens.at(-1)];
+        // Each token becomes a node of the page, and most would be one mark of punctuation.
+        if (piece && !kind && last?.[0] === "") last[1] += piece;
+        else if (piece) tokens.push([kind, piece]);
+      });
     }
     return [...tokens, ["", text.slice(LONGEST_HIGHLIGHTED)]];
   }
