@@ -1,10 +1,24 @@
 import io
+import re
 from xml.etree import ElementTree
 
 import numpy as np
 from PIL import Image
 
-from workbench.views.drawing import Drawing, padded, paragraph, side_by_side, stacked, text_width
+from workbench.views.drawing import (
+    FAINT_INK,
+    INK,
+    PANEL,
+    RULE,
+    Drawing,
+    padded,
+    paragraph,
+    side_by_side,
+    stacked,
+    text_width,
+)
+from workbench.views.page import bundled_styles
+from workbench.views.scene import ALARM
 
 RED, BLUE, WHITE = (255, 0, 0), (0, 0, 255), (255, 255, 255)
 
@@ -68,3 +82,8 @@ def test_a_run_of_lines_with_one_stroke_is_one_path_and_the_order_is_kept():
 
     paths = [path.get("d") for path in ElementTree.fromstring(drawing.svg()).iterfind(".//{*}path")]
     assert paths == ["M1 0L1 9M2 0L2 9", "M3 0L3 9", "M4 0L4 9", "M5 0L5 9"]
+
+
+def test_the_colours_that_the_theme_replaces_are_those_that_are_drawn():
+    replaced = set(re.findall(r'\[(?:fill|stroke)="(#\w+)"\]', bundled_styles()))
+    assert {INK, FAINT_INK, RULE, PANEL, ALARM} <= replaced

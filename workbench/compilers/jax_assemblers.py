@@ -10,9 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from workbench.errors import CompileError
-from workbench.lowering import Resources
 from workbench.lowering.hlo_kernels import HEADING, NOTE
-from workbench.lowering.resources import reported_by_ptxas
 
 NO_DISASSEMBLER = "// To see this kernel's assembly, install objdump (GNU binutils) or llvm-objdump."
 OBJDUMP_NOISE = re.compile(r"^(?:.*file format .*|Disassembly of .*|)\n", re.MULTILINE)
@@ -41,8 +39,8 @@ class _Module(NamedTuple):
     kernel: str
 
 
-def assembled(ptx: str) -> tuple[str, Resources]:
-    """The SASS of each module in a PTX stage, and the most resources that any takes."""
+def assembled(ptx: str) -> tuple[str, str]:
+    """The SASS of each module in a PTX stage, and what the assembler reported."""
     lines = ptx.split("\n")
     listings: dict[_Module, str] = {}
     reports = ""
@@ -61,7 +59,7 @@ def assembled(ptx: str) -> tuple[str, Resources]:
     parts = [line for line in lines if NOTE.match(line)]
     for module, sass in sorted(listings.items()):
         parts += [lines[module.start], sass] if HEADING.match(lines[module.start]) else [sass]
-    return "\n".join(parts), reported_by_ptxas(reports)
+    return "\n".join(parts), reports
 
 
 def _groups(lines: list[str]) -> list[list[_Module]]:

@@ -9,7 +9,6 @@ import tempfile
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
-from dataclasses import replace
 from functools import cache, lru_cache, partial, wraps
 from pathlib import Path
 from typing import Any, TypeVar
@@ -84,10 +83,9 @@ def resources(launch: Parcel, target: Target) -> Resources:
     """Spills are the assembler's own count. A stack frame is no sign of them: `tl.sin` alone needs one."""
     output = _output(launch, target, "cubin" if target.backend == "cuda" else "amdgcn")
     compilation = _compilation(launch, target)
-    shared_bytes = compilation.metadata["shared"]
     if target.backend == "cuda":
-        return replace(reported_by_ptxas(compilation.assembler_log), shared_bytes=shared_bytes)
-    return reported_in_amdgcn(output, shared_bytes)
+        return reported_by_ptxas(compilation.assembler_log, compilation.metadata["shared"])
+    return reported_in_amdgcn(output, compilation.metadata["shared"])
 
 
 class _Compilation:

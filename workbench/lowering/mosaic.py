@@ -59,10 +59,8 @@ def read_mosaic_values(mosaic: "Stage") -> list[Value]:
 
 def _arrays(definition: re.Match[str], first_line: str, last_line: str) -> list[tuple[str, str, str]]:
     """The name, type and layout of each array that an operation defines."""
-    from workbench.lowering.ttgir_values import (
-        LOOP_ARGUMENT,
-        result_names,
-    )  # it imports Stage, which imports this module
+    # It imports Stage, which imports this module.
+    from workbench.lowering.ttgir_values import LOOP_ARGUMENT, result_names
 
     names, op = result_names(definition[1]), definition[2]
     if register := REGISTER_OF.search(last_line):

@@ -107,10 +107,10 @@ def tensor_columns_in(assembly: str) -> int:
     return sum(map(int, TENSOR_MEMORY.findall(assembly)))
 
 
-def reported_by_ptxas(report: str) -> Resources:
-    """From `ptxas --verbose`. Shared memory is only what the PTX itself sizes."""
-    patterns = (r"Used (\d+) registers", r"(\d+) bytes spill stores", r"(\d+) bytes smem")
-    return Resources(*(_largest(pattern, report) for pattern in patterns))
+def reported_by_ptxas(report: str, shared_bytes: int) -> Resources:
+    """From `ptxas --verbose`, which knows nothing of the shared memory that a launch asks for."""
+    registers, spill_bytes = _largest(r"Used (\d+) registers", report), _largest(r"(\d+) bytes spill stores", report)
+    return Resources(registers, spill_bytes, shared_bytes)
 
 
 def reported_in_amdgcn(assembly: str, shared_bytes: int) -> Resources:
@@ -120,7 +120,7 @@ def reported_in_amdgcn(assembly: str, shared_bytes: int) -> Resources:
 
 def _largest(pattern: str, report: str) -> int:
     """A report has a figure for each function."""
-    return max(map(int, re.findall(pattern, report)), default=0)
+    return max(map(int, re.findall(pattern, report)))
 
 
 def _rounded_up(number: int, step: int) -> int:

@@ -52,16 +52,8 @@ class _Reader:
     def accesses(self, operations: list[Operation]) -> Iterator[Finding]:
         in_loop = self._shares_in_loop(operations)
         for place, widths in self._widths.items():
-            phrases = [_counted(count, verb, bits) for (verb, bits), count in widths.items()]
-            message = f"{' and '.join(phrases)} a thread"
-            if len(widths) == 1 and (each_turn := widths.total() * in_loop.get(place, 1)) in range(1, widths.total()):
-                (verb, bits), ahead = next(iter(widths)), int(widths.total() - each_turn)
-                message = f"{_counted(int(each_turn), verb, bits)} a thread in each turn of the loop, "
-                message += (
-                    f"and {NUMBERS[ahead] if ahead < len(NUMBERS) else ahead} more before it to fill the pipeline"
-                )
             if widths:
-                yield Finding("access", place, message)
+                yield Finding("access", place, _accesses_text(widths, in_loop.get(place, Fraction(0))))
 
     def _shares_in_loop(self, operations: list[Operation]) -> dict[Place, Fraction]:
         """Pipelining copies a load to before its loop, and each copy has the original's location."""
@@ -226,6 +218,19 @@ def _bits(value: Value) -> int:
 
 def _misaligned(names: tuple[str, ...]) -> str:
     return f"{' and '.join(names)} {'is not a multiple' if len(names) == 1 else 'are not multiples'} of 16"
+
+
+def _accesses_text(widths: Counter[tuple[str, int]], share_in_loop: Fraction) -> str:
+    each_turn = widths.total() * share_in_loop
+    if len(widths) > 1 or each_turn == 0 or each_turn.denominator > 1:
+        return " and ".join(_counted(count, verb, bits) for (verb, bits), count in widths.items()) + " a thread"
+
+    ((verb, bits),) = widths
+    ahead = int(widths.total() - each_turn)
+    return (
+        f"{_counted(int(each_turn), verb, bits)} a thread in each turn of the loop, "
+        f"and {NUMBERS[ahead] if ahead < len(NUMBERS) else ahead} more before it to fill the pipeline"
+    )
 
 
 def _counted(count: int, verb: str, bits: int) -> str:

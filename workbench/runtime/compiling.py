@@ -41,10 +41,10 @@ _sole_worker: ContextVar[Worker] = ContextVar("sole_worker")
 COMPLAINT = re.compile(r"^.*(?:error:|ERROR:|Assertion|fatal  ).*$", re.MULTILINE)
 LOCATION = re.compile(r'(?:loc\(\S*?"|^)([\w-]+\.py)"?:(\d+):\d+\S*: (?:error: )?', re.MULTILINE)
 ONE_GENERATION = {
-    "wgmma": "Only sm_90 has warpgroup_mma. Choose that target, or use mma_v2, or on sm_100 tcgen05_mma.",
-    "tcgen05": "Only sm_100 has tensor memory and tcgen05_mma. Choose that target.",
+    "select: intrinsic %llvm.nvvm.wgmma": "Only sm_90 has warpgroup_mma. Choose that target, or use mma_v2.",
+    "requires tcgen05 support": "Only sm_100 has tensor memory and tcgen05_mma. Choose that target.",
 }
-"""Instructions that Gluon lets a kernel ask for on any target."""
+"""By the compiler's complaint, the instructions that Gluon lets a kernel ask for on any target."""
 
 
 def plan_triton(kernel: Any, args: tuple[Any, ...], kwargs: dict[str, Any], target: str | None) -> Lowering:
@@ -139,7 +139,9 @@ def _compile(
         return _sole_worker.get(worker).call(job, parcel, target, *stage, seconds=time_limit(), echo=echo)
     except JobFailed as failure:
         making = f"{parcel.sources[0].function} to {stage[0] if stage else 'a binary'} for {target.name}"
-        raise explained(f"Compiling {making} {failure}", failure.log, parcel.sources) from None
+        error = explained(f"Compiling {making} {failure}", failure.log, parcel.sources)
+        advice = "".join(f". {advice}" for sign, advice in ONE_GENERATION.items() if sign in error.reason)
+        raise CompileError(error.reason + advice, error.place, error.excerpt) from None
 
 
 def explained(what: str, log: str, sources: tuple[Source, ...]) -> CompileError:
@@ -150,5 +152,4 @@ def explained(what: str, log: str, sources: tuple[Source, ...]) -> CompileError:
 
     complaint = COMPLAINT.search(log)
     said = f" The compiler said: {LOCATION.sub('', complaint[0])[:600]}" if complaint else ""
-    advice = next((f" {advice}" for name, advice in ONE_GENERATION.items() if name in said), "")
-    return CompileError(f"{what[:1000].rstrip()}.{said}{'.' * bool(advice)}{advice}", place, excerpt(sources, place))
+    return CompileError(f"{what[:1000].rstrip()}.{said}", place, excerpt(sources, place))

@@ -6,7 +6,6 @@ much is done at once, and XLA's and Mosaic's compilers run when one of their sta
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -21,6 +20,7 @@ from workbench.errors import CompileError, WorkbenchError
 from workbench.lowering import Lowering, Pass, Resources
 from workbench.lowering.mosaic import kernel_name, shared_bytes
 from workbench.lowering.passes import chained
+from workbench.lowering.resources import reported_by_ptxas
 from workbench.runtime.arrays import library_of
 from workbench.runtime.compiling import setting_text
 from workbench.runtime.jax_worker import JAX_WORKER, run_job, worker_for
@@ -124,7 +124,7 @@ class _Plan:
         assembled = cache(lambda: self._run(jax_assemblers.assembled, compiled()[0]))
         self._texts |= {"ptx": lambda: compiled()[0], "sass": lambda: assembled()[0]}
         self._passes["ptx"] = lambda: chained("ptx", *compiled()[1:])
-        self._resources = lambda: replace(assembled()[1], shared_bytes=shared_bytes([*texts.values()][-1]))
+        self._resources = lambda: reported_by_ptxas(assembled()[1], shared_bytes([*texts.values()][-1]))
 
     def _add_ready(self, **texts: str) -> None:
         self._texts |= {name: partial(str, text) for name, text in texts.items()}
