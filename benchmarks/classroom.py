@@ -24,9 +24,9 @@ KNOBS = {"BLOCK": [256, 512, 1024, 2048], "num_warps": [1, 2, 4, 8], "num_stages
 """More settings than an explorer keeps."""
 
 
-def live_explorer() -> Any:
+def live_explorer(**options: int) -> Any:
     """With a widget, so that late stages, findings and passes are made for each turn, as they are in a notebook."""
-    view = wb.explore(softmax, rows(), rows(), 256, **KNOBS, target="sm_90")
+    view = wb.explore(softmax, rows(), rows(), 256, **KNOBS, **options, target="sm_90")
     view._widget = widget_for(view)
     view.on_shown()
     return view
@@ -48,7 +48,7 @@ def learner(address: str, seed: int) -> list[float]:
     draw = random.Random(seed)
     time.sleep(draw.uniform(0, THINKING_SECONDS[1]))
     wb.connect(address)
-    view = live_explorer()
+    view = live_explorer(maxnreg=200 + seed)  # so that no learner gets another's result from a cache
 
     times = []
     for _ in range(TURNS_EACH):

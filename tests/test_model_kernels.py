@@ -45,6 +45,11 @@ def test_a_fault_in_a_host_functions_launch_is_at_the_kernels_line():
     assert caught.value.line == line_of(layer_norm_kernel, "tl.load(x_ptr")
 
 
+def test_a_jax_function_is_no_host_function():
+    with pytest.raises(wb.WorkbenchError, match="Pass None"):
+        wb.run(lambda x: jax.nn.relu(x), halves(2, 8))
+
+
 def test_an_option_that_a_host_function_does_not_take():
     with pytest.raises(wb.WorkbenchError, match="Give layer_norm a parameter num_stages"):
         wb.explore(layer_norm, halves(1, 64), num_stages=[1, 2])

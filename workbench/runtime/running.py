@@ -17,6 +17,7 @@ from workbench.compilers.parcels import Parcel, pack
 from workbench.compilers.targets import find_target
 from workbench.errors import RunError, WorkbenchError
 from workbench.runtime import cuda
+from workbench.runtime.arrays import library_of
 from workbench.runtime.bounds import Bounds
 from workbench.runtime.compiling import COMPILER_SETTINGS, default_target, plan_launch
 from workbench.runtime.connection import available_gpu
@@ -70,7 +71,7 @@ def _run_host(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> A
 
 
 def _run_triton(kernel: Any, grid: Any, /, *args: Any, **kwargs: Any) -> None:
-    if str(getattr(kernel, "__module__", "")).startswith("jax."):
+    if str(getattr(kernel, "__module__", "")).startswith("jax.") or (library_of(grid) and is_for_jax(kernel)):
         raise WorkbenchError("A Pallas kernel has its grid already. Pass None for one: wb.run(kernel, None, x).")
 
     config = take_index("config", kernel, kwargs)
