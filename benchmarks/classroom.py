@@ -74,8 +74,8 @@ def long_run() -> None:
     view, draw = live_explorer(), random.Random(0)
     for count in range(1, LONG_RUN_TURNS + 1):
         turn(view, draw)
+        view._finish()
         if count % 100 == 0:
-            view._finish()
             gc.collect()
             workers = psutil.Process().children(recursive=True)
             own, theirs = (

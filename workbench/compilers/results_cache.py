@@ -7,6 +7,9 @@ from typing import TypeVar
 
 Result = TypeVar("Result")
 
+ENTRY_BYTES = 400
+"""About what a key and its place in the table take."""
+
 
 class ResultsCache:
     """Bounded by size, since one kernel's text can be a thousand times another's. The least recently used go first."""
@@ -14,6 +17,7 @@ class ResultsCache:
     def __init__(self, most_bytes: int) -> None:
         self._most_bytes = most_bytes
         self._pickled: OrderedDict[Hashable, bytes] = OrderedDict()
+        self._bytes = 0
 
     def get(self, key: Hashable, compute: Callable[[], Result]) -> Result:
         if key in self._pickled:
@@ -25,6 +29,7 @@ class ResultsCache:
         pickled = pickle.dumps(result)
         if len(pickled) <= self._most_bytes // 4:
             self._pickled[key] = pickled
-        while sum(map(len, self._pickled.values())) > self._most_bytes:
-            self._pickled.popitem(last=False)
+            self._bytes += ENTRY_BYTES + len(pickled)
+        while self._bytes > self._most_bytes:
+            self._bytes -= ENTRY_BYTES + len(self._pickled.popitem(last=False)[1])
         return result

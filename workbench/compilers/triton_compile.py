@@ -44,10 +44,23 @@ def _once_for_each_code(job: Callable[..., Result]) -> Callable[..., Result]:
 
     @wraps(job)
     def cached_job(launch: Parcel, target: Target, *stages: str) -> Result:
-        key = (job.__name__, _compilation(launch, target).fingerprint, stages)
-        return _results.get(key, partial(job, launch, target, *stages))
+        # Even the front end is worth sparing: it can take seconds, and Triton's leaks a little each time.
+        key = (hashlib.sha256(launch.content).digest(), target)
+        fingerprint, printed = _results.get(key, partial(_front_end, launch, target))
+        print(printed, end="")
+        return _results.get((job.__name__, fingerprint, stages), partial(job, launch, target, *stages))
 
     return cached_job
+
+
+def _front_end(launch: Parcel, target: Target) -> tuple[object, str]:
+    """The code's fingerprint, and what `tl.static_print` said."""
+    try:
+        with redirect_stdout(io.StringIO()) as printed:
+            return _compilation(launch, target).fingerprint, printed.getvalue()
+    except Exception:
+        print(printed.getvalue(), end="")
+        raise
 
 
 @_once_for_each_code
