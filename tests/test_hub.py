@@ -119,15 +119,19 @@ def learner(visitor):
     return learner
 
 
-def evaluated(learner, expression):
-    """Its value in a new kernel of the learner's, reached through the proxy as JupyterLab reaches it."""
+def new_kernels_socket(learner, *headers):
+    """Through the proxy, as JupyterLab reaches it."""
     kernel = learner.post(f"/user/{LEARNER}/api/kernels").json()["id"]
     address = f"{learner.url.replace('https', 'wss')}/user/{LEARNER}/api/kernels/{kernel}/channels"
     cookies = "; ".join(f"{each.name}={each.value}" for each in learner.cookies if each.path.startswith("/user/"))
     options = {"cookie": cookies, "sslopt": {"ca_certs": learner.verify}, "http_no_proxy": ["127.0.0.1"]}
+    return contextlib.closing(websocket.create_connection(address, timeout=60, header=list(headers), **options))
+
+
+def evaluated(learner, expression):
     request = Session().msg("execute_request", {"code": f"print({expression})", "silent": False})
 
-    with contextlib.closing(websocket.create_connection(address, timeout=60, **options)) as channels:
+    with new_kernels_socket(learner) as channels:
         channels.send(json.dumps(request | {"channel": "shell"}, default=str))
         while (message := json.loads(channels.recv()))["msg_type"] not in ("stream", "error"):
             pass
@@ -168,6 +172,11 @@ def test_a_kernel_gets_the_memory_settings_and_the_cluster(learner, folder):
         "WORKBENCH_CLUSTER": "tls://127.0.0.1:8786",
         "WORKBENCH_CERTIFICATE": str(folder / "class.pem"),
     }
+
+
+def test_a_browser_that_offers_compression_gets_it(learner):
+    with new_kernels_socket(learner, "Sec-WebSocket-Extensions: permessage-deflate") as channels:
+        assert channels.getheaders()["sec-websocket-extensions"] == "permessage-deflate"
 
 
 def test_a_restart_brings_back_a_deleted_lesson_and_keeps_an_edit(learner, folder):
