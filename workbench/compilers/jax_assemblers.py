@@ -15,7 +15,6 @@ from workbench.lowering.hlo_kernels import HEADING, NOTE
 NO_DISASSEMBLER = "// To see this kernel's assembly, install objdump (GNU binutils) or llvm-objdump."
 OBJDUMP_NOISE = re.compile(r"^(?:.*file format .*|Disassembly of .*|)\n", re.MULTILINE)
 DEFINITION = re.compile(r"\s*(?:\.\w+\s+)?\.(?:entry|func|file)\s+([\w$]*)")
-SASS_SECTION = re.compile(r"^(//-+ (?:\.text\.)?(\S+) +-+)$", re.MULTILINE)
 
 
 def cpu_assembly(object_file: Path) -> str:
@@ -51,15 +50,19 @@ def assembled(ptx: str) -> tuple[str, str]:
             text += [""] * (module.entry - len(text)) + lines[module.entry : module.end]
         sass, report = _assembled_module("\n".join([*text, ""]))
         reports += report
-
-        head, *named = SASS_SECTION.split(sass)
-        sections = dict(zip(named[1::3], map(str.__add__, named[::3], named[2::3]), strict=True))
-        listings |= {module: head + sections[module.kernel] if len(group) > 1 else sass for module in group}
+        for module in group:
+            listings[module] = _section_of(module.kernel, sass) if len(group) > 1 else sass
 
     parts = [line for line in lines if NOTE.match(line)]
     for module, sass in sorted(listings.items()):
         parts += [lines[module.start], sass] if HEADING.match(lines[module.start]) else [sass]
     return "\n".join(parts), reports
+
+
+def _section_of(kernel: str, sass: str) -> str:
+    """One kernel's part of a listing, under the listing's own head."""
+    head, *sections = re.split(r"(?m)^(?=//-----)", sass)
+    return head + next(section for section in sections if section.split(None, 2)[1] == f".text.{kernel}")
 
 
 def _groups(lines: list[str]) -> list[list[_Module]]:

@@ -85,8 +85,12 @@ def _take_over_cell(view: "View") -> None:
     if cell is None:  # a console, or a run with no browser
         return
 
-    last_run, earlier = _views_of_cell.get(cell, (run, []))
-    _views_of_cell[cell] = (run, [*earlier, view] if last_run == run else [view])
+    last_run, earlier = _views_of_cell.setdefault(cell, (run, []))
+    if last_run == run:
+        earlier.append(view)
+        return
+
+    _views_of_cell[cell] = (run, [view])
     for gone in earlier:
         _close_if_unseen(gone)
 
